@@ -1,0 +1,42 @@
+"""The Spark plugin's jar, and in :mod:`pyyosegi.spark.ops` the table operations on DataFrames."""
+
+from __future__ import annotations
+
+import importlib
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+__all__ = ["configure", "jar_path"]
+
+_JAR = Path(__file__).resolve().with_name("yosegi-spark.jar")
+
+
+def jar_path() -> str:
+    """The path of the plugin's jar, which carries the native library. Pass it to ``--jars``."""
+    if not _JAR.is_file():
+        raise FileNotFoundError(f"this build of pyyosegi has no Spark plugin: {_JAR} is missing")
+    return str(_JAR)
+
+
+def configure(builder: SparkSession.Builder) -> SparkSession.Builder:
+    """Add the plugin to the jars of a session that is yet to start, and return the builder.
+
+    Jars already set on the builder stay::
+
+        spark = pyyosegi.spark.configure(SparkSession.builder).getOrCreate()
+        spark.read.format("yosegi-v2").load("events.yosegi").show()
+    """
+    # A builder has no public way to read an option back.
+    jars = [jar for jar in str(builder._options.get("spark.jars") or "").split(",") if jar]
+    return builder.config("spark.jars", ",".join(dict.fromkeys([*jars, Path(jar_path()).as_uri()])))
+
+
+def __getattr__(name: str) -> ModuleType:
+    # The operations need pyspark, which nothing else in the package does.
+    if name == "ops":
+        return importlib.import_module(f"{__name__}.ops")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
