@@ -1,0 +1,197 @@
+//! The ten compressors. All but `default` store the uncompressed length, then one stream.
+
+use std::{
+    cell::RefCell,
+    io::{self, Read, Write},
+};
+
+use arrow_buffer::Buffer;
+
+use super::bytes::{Cursor, Put};
+use crate::{Error, ErrorKind, Result, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Algorithm {
+    None,
+    Gzip,
+    Zlib,
+    Bzip2,
+    Lz4,
+    Snappy,
+    Lzma,
+    Zstd,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Compressor {
+    pub name: &'static str,
+    class: &'static str,
+    algorithm: Algorithm,
+}
+
+const fn compressor(name: &'static str, class: &'static str, algorithm: Algorithm) -> Compressor {
+    Compressor { name, class, algorithm }
+}
+
+pub(crate) static COMPRESSORS: [Compressor; 10] = [
+    compressor("default", "DefaultCompressor", Algorithm::None),
+    compressor("zstd", "ZstdCommonsCompressor", Algorithm::Zstd),
+    compressor("gzip", "GzipCompressor", Algorithm::Gzip),
+    compressor("gz", "GzipCommonsCompressor", Algorithm::Gzip),
+    compressor("deflater", "DeflateCommonsCompressor", Algorithm::Zlib),
+    compressor("bzip2", "BZip2CommonsCompressor", Algorithm::Bzip2),
+    compressor("lz4", "FramedLZ4CommonsCompressor", Algorithm::Lz4),
+    compressor("snappy", "SnappyCommonsCompressor", Algorithm::Snappy),
+    compressor("snappy_2", "SnappyCompressor", Algorithm::Snappy),
+    compressor("lzma", "LzmaCommonsCompressor", Algorithm::Lzma),
+];
+pub(crate) static UNCOMPRESSED: &Compressor = &COMPRESSORS[0];
+pub(crate) static ZSTD: &Compressor = &COMPRESSORS[1];
+
+const CLASS_PACKAGE: &str = "jp.co.yahoo.yosegi.compressor.";
+const FRAMED_SNAPPY_CLASS: &str = "FramedSnappyCommonsCompressor";
+const FRAMED_SNAPPY_MAGIC: &[u8] = b"\xff\x06\0\0sNaPpY";
+/// Deflate's largest ratio, which also bounds Snappy's.
+const MAX_DEFLATE_RATIO: usize = 1032;
+const LZMA_MEMORY_KIB: u32 = 128 << 10;
+
+/// How hard to look for repeats. It matters only to Zstandard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Entropy coding does nearly all that can be done, as for ids.
+    Light,
+    Normal,
+}
+
+thread_local! {
+    // Setting up a context costs more than a small chunk does.
+    static INFLATER: RefCell<libdeflater::Decompressor> = RefCell::default();
+    static DEFLATER: RefCell<libdeflater::Compressor> = RefCell::default();
+    static ZSTD_READER: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+    static ZSTD_WRITER: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+}
+
+impl Compressor {
+    /// By short name or Java class name.
+    pub fn find(name: &str) -> Option<&'static Self> {
+        match name.strip_prefix(CLASS_PACKAGE) {
+            Some(FRAMED_SNAPPY_CLASS) => Self::find("snappy"),
+            Some(class) => COMPRESSORS.iter().find(|known| known.class == class),
+            None => COMPRESSORS.iter().find(|known| known.name == name),
+        }
+    }
+
+    pub fn stored(name: &str) -> Result<&'static Self> {
+        Self::find(name).ok_or_else(|| Error::corrupt(format!("unknown compressor {name:?}")))
+    }
+
+    pub fn decompress(&self, stored: &Buffer, max_length: usize) -> Result<Buffer> {
+        if self.algorithm == Algorithm::None {
+            return Ok(stored.clone());
+        }
+        let mut cursor = Cursor(stored);
+        let length = cursor.size()?;
+        if length > max_length {
+            return Err(Error::limit(format!("{length} bytes after decompression are over the limit of {max_length}")));
+        }
+        let bytes = self.inflate(cursor.0, length).map_err(|error| match error.kind() {
+            ErrorKind::Limit => Error::limit(error.message()),
+            _ => Error::corrupt(format!("the {} stream is damaged: {}", self.name, error.message())),
+        })?;
+        if bytes.len() != length {
+            return Err(Error::corrupt(format!("the {} stream does not hold the {length} bytes it claims", self.name)));
+        }
+        Ok(Buffer::from_vec(bytes))
+    }
+
+    fn inflate(&self, stream: &[u8], length: usize) -> Result<Vec<u8>> {
+        let damaged = |error: &dyn std::fmt::Display| Error::corrupt(error.to_string());
+        // These decoders need initialised room, so a claimed length is first held against the stream's.
+        let room = || limits::zeroed(length.min(stream.len().saturating_mul(MAX_DEFLATE_RATIO)));
+        let filled = |mut bytes: Vec<u8>, written| {
+            bytes.truncate(written);
+            bytes
+        };
+        match self.algorithm {
+            Algorithm::None => Ok(stream.to_vec()),
+            Algorithm::Gzip | Algorithm::Zlib => {
+                let mut bytes = room()?;
+                let written = INFLATER.with_borrow_mut(|inflater| match self.algorithm {
+                    Algorithm::Gzip => inflater.gzip_decompress(stream, &mut bytes),
+                    _ => inflater.zlib_decompress(stream, &mut bytes),
+                });
+                Ok(filled(bytes, written.map_err(|_| damaged(&"bad data, length or checksum"))?))
+            }
+            Algorithm::Snappy if stream.starts_with(FRAMED_SNAPPY_MAGIC) => {
+                drain(snap::read::FrameDecoder::new(stream), length)
+            }
+            Algorithm::Snappy => {
+                let mut bytes = room()?;
+                let written =
+                    snap::raw::Decoder::new().decompress(stream, &mut bytes).map_err(|error| damaged(&error))?;
+                Ok(filled(bytes, written))
+            }
+            Algorithm::Zstd => {
+                let frame = zstd::zstd_safe::find_frame_compressed_size(stream)
+                    .map_err(|code| damaged(&zstd::zstd_safe::get_error_name(code)))?;
+                let mut bytes = limits::buffer_for(length)?;
+                ZSTD_READER.with_borrow_mut(|reader| reader.decompress_to_buffer(&stream[..frame], &mut bytes))?;
+                Ok(bytes)
+            }
+            Algorithm::Bzip2 => drain(bzip2::bufread::BzDecoder::new(stream), length),
+            Algorithm::Lz4 => drain(lz4_flex::frame::FrameDecoder::new(stream), length),
+            Algorithm::Lzma => drain(lzma_rust2::LzmaReader::new_mem_limit(stream, LZMA_MEMORY_KIB, None)?, length),
+        }
+    }
+
+    /// Appends the stored form of `body`.
+    pub fn compress(&self, body: &[u8], effort: Effort, out: &mut Vec<u8>) -> Result<()> {
+        if body.len() > limits::MAX_BUFFER_BYTES {
+            return Err(Error::too_large(format!("a chunk of {} bytes is over the limit of 2 GiB", body.len())));
+        }
+        if self.algorithm != Algorithm::None {
+            out.put_size(body.len());
+        }
+        match self.algorithm {
+            Algorithm::None => out.extend_from_slice(body),
+            Algorithm::Gzip | Algorithm::Zlib => DEFLATER.with_borrow_mut(|deflater| {
+                let mut stream = vec![0; deflater.gzip_compress_bound(body.len())];
+                let written = match self.algorithm {
+                    Algorithm::Gzip => deflater.gzip_compress(body, &mut stream),
+                    _ => deflater.zlib_compress(body, &mut stream),
+                };
+                out.write_all(&stream[..written.map_err(io::Error::other)?])
+            })?,
+            Algorithm::Snappy => out.extend(snap::raw::Encoder::new().compress_vec(body).map_err(io::Error::from)?),
+            Algorithm::Zstd => ZSTD_WRITER.with_borrow_mut(|writer| {
+                writer.set_compression_level(if effort == Effort::Light { 1 } else { 3 })?;
+                out.write_all(&writer.compress(body)?)
+            })?,
+            Algorithm::Bzip2 => {
+                let mut encoder = bzip2::write::BzEncoder::new(out, bzip2::Compression::new(6));
+                encoder.write_all(body)?;
+                encoder.finish()?;
+            }
+            Algorithm::Lz4 => {
+                let mut encoder = lz4_flex::frame::FrameEncoder::new(out);
+                encoder.write_all(body)?;
+                encoder.finish().map_err(io::Error::from)?;
+            }
+            Algorithm::Lzma => {
+                let mut options = lzma_rust2::LzmaOptions::with_preset(6);
+                options.dict_size = options.dict_size.min(body.len().next_power_of_two().max(4096) as u32);
+                let mut encoder = lzma_rust2::LzmaWriter::new_use_header(out, &options, None)?;
+                encoder.write_all(body)?;
+                encoder.finish()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads one byte past `length`, which makes the decoder reach its checksum.
+fn drain(decoder: impl Read, length: usize) -> Result<Vec<u8>> {
+    let mut bytes = limits::buffer_for(length)?;
+    decoder.take(length as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,180 @@
+//! The rows that a scan has chosen from one spread, decoded on request.
+
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex},
+};
+
+use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_buffer::ScalarBuffer;
+use arrow_schema::{Schema, SchemaRef};
+
+use super::{
+    block_reader::lock,
+    conform::{Conformer, FieldLookup},
+    load::SpreadLoader,
+    predicate::Predicate,
+    prune, request, reshape, sift,
+};
+use crate::{
+    Dialect, Error, ReadOptions, Result, Source, Step,
+    column::{Column, Presence},
+    options::projection::Projection,
+};
+
+/// Past this share of passing rows, Spark drops the others faster than we can copy the rest.
+const WORTH_FILTERING: f64 = 0.8;
+
+/// One spread, with expand and flatten applied.
+pub(super) struct Spread {
+    pub loader: SpreadLoader,
+    pub dialect: Dialect,
+    /// The last result, which the other batches of a large spread ask for again.
+    latest: Mutex<Option<(Projection, Arc<Column>)>>,
+}
+
+impl Spread {
+    pub fn new(loader: SpreadLoader, dialect: Dialect) -> Arc<Self> {
+        Arc::new(Self { loader, dialect, latest: Mutex::default() })
+    }
+
+    fn options(&self) -> &ReadOptions {
+        &self.loader.reader.file.options
+    }
+
+    pub fn named(&self, error: Error) -> Error {
+        error.in_file(self.loader.reader.file.name())
+    }
+
+    fn load(&self, projection: &Projection) -> Result<Arc<Column>> {
+        let mut latest = lock(&self.latest);
+        if let Some((_, rows)) = latest.as_ref().filter(|latest| latest.0 == *projection) {
+            return Ok(rows.clone());
+        }
+        let options = self.options();
+        let stored = self.loader.load(&options.reshape.stored_projection(projection, options.case))?;
+        Ok(latest.insert((projection.clone(), Arc::new(reshape::apply(&options.reshape, stored)?))).1.clone())
+    }
+
+    /// The values at `path`. Below the column, the names of a Variant path keep their case.
+    pub fn column_at(&self, path: &[Step], is_variant: bool) -> Result<Column> {
+        let case = self.options().case;
+        let rows = self.load(&request::of_paths([path], case))?;
+        path.iter().enumerate().try_fold(Column::clone(&rows), |column, (depth, step)| match step {
+            Step::Field(name) if depth == 0 || !is_variant => {
+                Ok(FieldLookup::new(&column, case).get(name)?.into_owned())
+            }
+            _ => column.follow(std::slice::from_ref(step)),
+        })
+    }
+
+    /// The rows that may match, for which only the filter's columns are decoded.
+    pub fn choose(self: Arc<Self>, predicate: Option<&Predicate>) -> Result<Rows> {
+        self.choose_rows(predicate)
+            .map(|picked| Rows { spread: self.clone(), picked })
+            .map_err(|error| self.named(error))
+    }
+
+    fn choose_rows(&self, predicate: Option<&Predicate>) -> Result<Picked> {
+        let SpreadLoader { reader, spread, .. } = &self.loader;
+        let len = if self.options().reshape.expand.is_empty() {
+            self.loader.rows()
+        } else {
+            self.load(&Projection::nothing())?.len
+        };
+        let Some(predicate) = predicate else { return Ok(Picked::Range(0..len)) };
+        let passing: Option<Presence> = match prune::may_filter(predicate, reader, *spread) {
+            true => predicate.may_match(&mut |check| {
+                sift::passing_slots(&self.column_at(&check.operand.path, check.operand.variant_as.is_some())?, check)
+                    .map(Some)
+            })?,
+            false => None,
+        };
+        let most = if self.dialect == Dialect::Spark {
+            (len as f64 * WORTH_FILTERING) as usize
+        } else {
+            len.saturating_sub(1)
+        };
+        let Some(passing) = passing.filter(|passing| passing.count() <= most) else { return Ok(Picked::Range(0..len)) };
+        reader.file.metrics.count_filtered(len, passing.count());
+        Ok(Picked::Listed(passing.slots().into()))
+    }
+
+    pub fn conformer(&self) -> Conformer {
+        let (options, dialect) = (self.options(), self.dialect);
+        Conformer {
+            permissive: options.permissive,
+            case: options.case,
+            dialect,
+            keeps_dictionaries: dialect == Dialect::Spark,
+        }
+    }
+}
+
+#[derive(Clone)]
+enum Picked {
+    Range(Range<usize>),
+    Listed(ScalarBuffer<u32>),
+}
+
+/// Rows whose columns are read and decoded only when asked for, each chunk once.
+#[derive(Clone)]
+pub struct Rows {
+    pub(super) spread: Arc<Spread>,
+    picked: Picked,
+}
+
+impl Rows {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        match &self.picked {
+            Picked::Range(range) => range.len(),
+            Picked::Listed(slots) => slots.len(),
+        }
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Some of the rows, which share what has been decoded.
+    ///
+    /// # Panics
+    /// If `range` reaches past the last row.
+    #[must_use]
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.len(), "the range lies within the rows");
+        let picked = match &self.picked {
+            Picked::Range(own) => Picked::Range(own.start + range.start..own.start + range.end),
+            Picked::Listed(slots) => Picked::Listed(slots.slice(range.start, range.len())),
+        };
+        Self { spread: self.spread.clone(), picked }
+    }
+
+    /// The columns of `schema`, at any depth. A struct with no fields gives only its validity.
+    pub fn read(&self, schema: &SchemaRef) -> Result<RecordBatch> {
+        let read = || {
+            let conformer = self.spread.conformer();
+            let rows = self.stored(&request::of_fields(&schema.fields, conformer.case)?)?;
+            let (fields, columns, _) = conformer.structs(&rows, &schema.fields)?.into_parts();
+            let schema =
+                if conformer.dialect == Dialect::Arrow { schema.clone() } else { Arc::new(Schema::new(fields)) };
+            Ok(RecordBatch::try_new_with_options(
+                schema,
+                columns,
+                &RecordBatchOptions::new().with_row_count(Some(self.len())),
+            )?)
+        };
+        read().map_err(|error| self.spread.named(error))
+    }
+
+    /// The rows as they are stored.
+    pub(crate) fn stored(&self, projection: &Projection) -> Result<Column> {
+        let rows = self.spread.load(projection)?;
+        match &self.picked {
+            Picked::Range(range) => Ok(rows.slice(range.clone())),
+            Picked::Listed(slots) => rows.take(slots),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Cuts a stream of JSON into pieces of whole records, which can then be parsed side by side.
+
+use std::io::Read;
+
+use crate::{Result, limits::MAX_RECORD_BYTES};
+
+/// Whole records, unless the input is malformed.
+pub(super) struct Piece {
+    pub bytes: Vec<u8>,
+    pub first_line: usize,
+    /// The records are elements of a top-level array.
+    pub in_array: bool,
+    /// It starts after a comma of that array.
+    pub continues_array: bool,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    BetweenRecords,
+    EndOfInput,
+    /// No record ended within the limit on its size.
+    TooLong,
+}
+
+pub(super) struct Pieces<R> {
+    input: R,
+    target_bytes: usize,
+    carried: Vec<u8>,
+    line: usize,
+    in_array: Option<bool>,
+}
+
+pub(super) fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
+}
+
+impl<R: Read> Pieces<R> {
+    pub fn new(input: R, target_bytes: usize) -> Self {
+        Self { input, target_bytes, carried: Vec::new(), line: 1, in_array: None }
+    }
+
+    /// Not to be called again once a piece has not ended between records.
+    pub fn next_piece(&mut self) -> Result<Piece> {
+        let (mut bytes, continues_array) = (std::mem::take(&mut self.carried), self.in_array == Some(true));
+        let ending = loop {
+            let wanted = self.target_bytes.max(bytes.len());
+            bytes.reserve_exact(wanted);
+            let has_more = self.input.by_ref().take(wanted as u64).read_to_end(&mut bytes)? == wanted;
+            self.in_array =
+                self.in_array.or_else(|| bytes.iter().find(|&&byte| !is_space(byte)).map(|&first| first == b'['));
+            let cut = match self.in_array {
+                _ if !has_more => break Ending::EndOfInput,
+                Some(true) => scan_for_cut(&bytes, usize::from(continues_array), 1),
+                _ => cut_between_lines(&bytes).or_else(|| scan_for_cut(&bytes, 0, 0)),
+            };
+            if let Some(cut) = cut {
+                self.carried = bytes.split_off(cut);
+                break Ending::BetweenRecords;
+            } else if bytes.len() > MAX_RECORD_BYTES {
+                break Ending::TooLong;
+            }
+        };
+        let first_line = self.line;
+        self.line += memchr::memchr_iter(b'\n', &bytes).count();
+        Ok(Piece { bytes, first_line, in_array: self.in_array == Some(true), continues_array, ending })
+    }
+}
+
+/// A line break is never inside a string, and `}` is followed by `{` only between records: no scan is needed.
+fn cut_between_lines(bytes: &[u8]) -> Option<usize> {
+    let mut end = bytes.len();
+    loop {
+        let line_break = memchr::memrchr(b'\n', &bytes[..end])?;
+        end = bytes[..line_break].iter().rposition(|&byte| !is_space(byte))?;
+        if bytes[end] == b'}' && bytes[line_break..].iter().find(|&&byte| !is_space(byte)) == Some(&b'{') {
+            return Some(line_break);
+        }
+    }
+}
+
+/// The end of the last whole record at `record_depth`: after its comma in an array, and else after its brace.
+fn scan_for_cut(bytes: &[u8], mut depth: usize, record_depth: usize) -> Option<usize> {
+    let (mut cut, mut at) = (None, 0);
+    while let Some(&byte) = bytes.get(at) {
+        at += 1;
+        match byte {
+            b'"' => {
+                while let Some(&inner) = bytes.get(at) {
+                    at += if inner == b'\\' { 2 } else { 1 };
+                    if inner == b'"' {
+                        break;
+                    }
+                }
+            }
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth == record_depth && byte == if record_depth == 0 { b'}' } else { b',' } {
+            cut = Some(at);
+        }
+    }
+    cut
+}
