@@ -1,0 +1,97 @@
+"""One contender of the Spark benchmark: a single-core Spark in a process of its own, which times what it is sent."""
+
+import os
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from pyspark.sql import DataFrame, SparkSession
+
+
+@dataclass(frozen=True)
+class Table:
+    """Files, and how to read them."""
+
+    format: str
+    path: Path
+    schema: str | None = None
+
+    def load(self) -> DataFrame:
+        """The table in this process's session."""
+        return SparkSession.active().read.load(str(self.path), self.format, self.schema)
+
+
+def start(jars: list[str]) -> ProcessPoolExecutor:
+    """A process to which the functions below can be submitted."""
+    return ProcessPoolExecutor(1, get_context("spawn"), _start_session, (jars,))
+
+
+def _start_session(jars: list[str]) -> None:
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    settings: dict[str, Any] = {
+        "spark.driver.extraClassPath": os.pathsep.join(jars),
+        "spark.driver.extraJavaOptions": "-Dfile.encoding=UTF-8",
+        "spark.driver.memory": "4g",
+        "spark.log.level": "ERROR",
+        "spark.sql.shuffle.partitions": 1,
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+
+
+def _task_seconds(data: DataFrame, target: Table | None = None) -> float:
+    """The CPU time of the tasks that write `data` to `target`, or to nowhere."""
+    context, group = data.sparkSession.sparkContext, str(uuid4())
+    context.setJobGroup(group, "benchmark")
+    data.write.save(str(target.path) if target else None, target.format if target else "noop", "overwrite")
+    # Task metrics have no Python API.
+    scala = context._jsc.sc()
+    scala.listenerBus().waitUntilEmpty()
+    tracker = context.statusTracker()
+    jobs = [tracker.getJobInfo(job) for job in tracker.getJobIdsForGroup(group)]
+    stages = {stage for job in jobs if job for stage in job.stageIds}
+    return float(sum(scala.statusStore().lastStageAttempt(stage).executorCpuTime() for stage in stages)) / 1e9
+
+
+@cache
+def _loaded(table: Table) -> DataFrame:
+    return table.load()
+
+
+def _query(table: Table, sql: str) -> DataFrame:
+    _loaded(table).createOrReplaceTempView("t")
+    return SparkSession.active().sql(sql)
+
+
+def time_query(table: Table, sql: str) -> float:
+    """Task CPU seconds of `sql`, in which the table is `t`."""
+    return _task_seconds(_query(table, sql))
+
+
+def answer(table: Table, sql: str) -> list[str]:
+    """The rows of `sql` as text, with floats cut to the digits that the order of a sum does not change."""
+    rows = _query(table, sql).collect()
+    return sorted(" ".join(f"{cell:.9g}" if isinstance(cell, float) else str(cell) for cell in row) for row in rows)
+
+
+def convert(source: Table, sql: str, target: Table) -> None:
+    """Write the rows of `sql` over `source` as one file."""
+    _task_seconds(_query(source, sql).coalesce(1), target)
+
+
+@cache
+def _in_memory(table: Table, rows: int) -> DataFrame:
+    data = table.load().limit(rows).cache()
+    data.count()
+    return data
+
+
+def time_write(source: Table, rows: int, target: Table) -> float:
+    """Task CPU seconds of writing the first rows of `source`, which are cached beforehand."""
+    return _task_seconds(_in_memory(source, rows), target)
