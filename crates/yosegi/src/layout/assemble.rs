@@ -37,7 +37,7 @@ const CHUNK_OVERHEAD: usize = 72;
 #[derive(Debug)]
 pub(crate) struct EncodedColumn {
     pub name: Arc<str>,
-    pub chunk: EncodedChunk,
+    pub chunk: Box<EncodedChunk>,
     pub children: Vec<EncodedColumn>,
 }
 
@@ -151,7 +151,7 @@ impl Pending {
     fn add(&mut self, columns: Vec<EncodedColumn>, spread: usize) {
         for column in columns {
             let child = self.children.entry(column.name).or_default();
-            child.chunks.push((spread, column.chunk));
+            child.chunks.push((spread, *column.chunk));
             child.add(column.children, spread);
         }
     }

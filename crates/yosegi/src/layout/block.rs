@@ -18,7 +18,7 @@ use crate::{
         bytes::{Cursor, checksum},
         compress::Compressor,
     },
-    limits::{MAX_SPREAD_ROWS, MAX_TREE_BYTES},
+    limits::{self, MAX_SPREAD_ROWS, MAX_TREE_BYTES},
 };
 
 /// Everything about a block but its data.
@@ -82,6 +82,7 @@ impl HeadBytes<'_> {
 
     /// A block with this head and no content yet.
     pub fn finish(&self, spread_rows: Vec<usize>, root: Node) -> Result<Block> {
+        limits::check_nesting(root.value_depth())?;
         let mut data_length = 0;
         root.walk(&mut |node| {
             let ranges =

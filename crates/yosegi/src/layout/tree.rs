@@ -137,6 +137,15 @@ impl Node {
         chunk.role() == Role::Filler || (chunk.is_placeholder() && &*self.name == "NULL")
     }
 
+    /// The most structs and arrays that lie around any value below this node. Entries count once, by their struct.
+    pub(super) fn value_depth(&self) -> usize {
+        let is_level = |chunk: &Chunk| {
+            matches!(chunk.column_type(), ColumnType::Spread | ColumnType::Array)
+                && !matches!(chunk.role(), Role::Entries | Role::Wrapper)
+        };
+        self.children.iter().map(Self::value_depth).max().unwrap_or(0) + usize::from(self.chunks.iter().any(is_level))
+    }
+
     /// Calls `visit` for this node and all below it, parents first.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);

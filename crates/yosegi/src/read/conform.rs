@@ -49,6 +49,7 @@ impl Conformer {
         Ok(cast_with_options(&array, field.data_type(), &CastOptions { safe: false, ..CastOptions::default() })?)
     }
 
+    #[inline(never)]
     pub fn misfit(self, part: &Part, target: &DataType) -> Result<()> {
         if self.permissive
             || matches!(part.body, Body::Null)
@@ -110,6 +111,7 @@ impl Conformer {
         }
     }
 
+    #[inline(never)]
     fn scalars(self, part: &Part, leaf: &Leaf, target: &DataType) -> Result<ArrayRef> {
         let (present, is_text) = (&part.present, matches!(target, DataType::Utf8 | DataType::Binary));
         let is_native = to_arrow::is_native(leaf, target);
@@ -149,6 +151,7 @@ impl Conformer {
         Ok(Arc::new(ListArray::try_new(describe(element, &items), offsets, items, part.present.to_nulls())?))
     }
 
+    #[inline(never)]
     fn fixed_size_lists(self, part: &Part, list: &List, element: &FieldRef, size: i32) -> Result<ArrayRef> {
         let (width, count) = (size as usize, part.present.count());
         let ranks = Presence::from_fn(count, |rank| list.range(rank).len() == width);
@@ -187,6 +190,7 @@ impl Conformer {
         assemble(fields, fields.iter().map(child).collect::<Result<_>>()?, &column.slots_of(is_object))
     }
 
+    #[inline(never)]
     fn variants(self, column: &Column, fields: &Fields) -> Result<ArrayRef> {
         let (present, metadata, values) = render::variant::render(column, self.dialect)?;
         let child = |field: &FieldRef| match field.name().as_str() {

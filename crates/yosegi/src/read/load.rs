@@ -147,6 +147,7 @@ impl SpreadLoader {
     }
 
     /// An encrypted column's name is hidden, so any requested name that is not found may be one.
+    #[inline(never)]
     fn check_keys(&self, node: &Node, wanted: Wanted<'_>) -> Result<()> {
         if node.missing_keys.is_empty() {
             return Ok(());
@@ -165,6 +166,7 @@ impl SpreadLoader {
         Err(Error::new(ErrorKind::MissingKey, message).in_column(name))
     }
 
+    #[inline(never)]
     fn decode(&self, chunk: &Chunk, slots: usize) -> Result<Arc<Decoded>> {
         if let Some(decoded) = lock(&self.decoded).get(&address_of(chunk)) {
             return Ok(decoded.clone());
@@ -245,14 +247,15 @@ impl SpreadLoader {
         Ok(found.unwrap_or(Column::absent(slots)))
     }
 
+    #[inline(never)]
     fn members(&self, node: &Node, chunk: &Chunk, tags: &[u8], slots: usize, wanted: Wanted<'_>) -> Result<Vec<Part>> {
         let tagged = |tag: ColumnType| {
             crate::codec::mask::pad(Presence::from_fn(tags.len(), |slot| tags[slot] == tag as u8), 0, slots)
         };
         let (mut parts, mut seen) = (Vec::new(), Vec::new());
         self.for_each_child(node, Some(chunk), self.spread, wanted, &mut |child, chunk, wanted| {
-            if seen.contains(&chunk.column_type()) {
-                return Err(Error::corrupt("a union has two members of one type"));
+            if seen.contains(&chunk.column_type()) || chunk.column_type() == ColumnType::Union {
+                return Err(Error::corrupt("a union has two members of one type, or another union as a member"));
             }
             seen.push(chunk.column_type());
             let own = self.column(child, chunk, &*self.decode(chunk, slots)?, slots, wanted)?;
@@ -278,6 +281,7 @@ impl SpreadLoader {
 }
 
 /// From one range per slot to one per array: a length of zero is an array only where `empties` says so.
+#[inline(never)]
 fn exact_lists(list: List, empties: Option<&Presence>) -> Part {
     let by_slot = &list.offsets;
     let filled = Presence::from_fn(by_slot.len() - 1, |slot| by_slot[slot] != by_slot[slot + 1]);
@@ -292,6 +296,7 @@ fn exact_lists(list: List, empties: Option<&Presence>) -> Part {
 }
 
 /// Entries have no column to leave unread, so the projection option picks their keys afterwards.
+#[inline(never)]
 fn keep_keys(part: Part, option: &Projection) -> Result<Part> {
     let (present, whole) = (part.present.clone(), Column { len: part.present.len(), parts: vec![part] });
     let fields =

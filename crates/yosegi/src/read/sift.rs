@@ -9,6 +9,7 @@ use arrow_schema::DataType;
 use super::{
     convert::convert,
     predicate::{Check, Condition, NAN_KEY, Verdict, float_key},
+    to_arrow::to_strings,
 };
 use crate::{
     Result,
@@ -45,7 +46,11 @@ pub(super) fn passing_slots(column: &Column, check: &Check) -> Result<Presence> 
 }
 
 fn passing_ranks(leaf: &Leaf, check: &Check, count: usize) -> Result<Presence> {
-    let values = convert(leaf, &check.data_type, false)?;
+    let mut values = convert(leaf, &check.data_type, false)?;
+    if check.data_type == DataType::Utf8 && matches!(check.condition, Condition::Null) && !check.negated {
+        // Bytes that are not UTF-8 do not fit a string either.
+        values = std::sync::Arc::new(to_strings(values.as_binary()));
+    }
     let mut passes = test_values(&values, check);
     if let Some(fitting) = values.logical_nulls() {
         passes = &passes | &!fitting.inner();

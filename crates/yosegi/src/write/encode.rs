@@ -34,7 +34,7 @@ pub(super) struct Encoder<'a> {
     columns_in_parallel: bool,
 }
 
-/// A chunk that can still take side data.
+/// A chunk that can still take side data. It travels boxed, to keep the recursion's frames small.
 struct Draft {
     encoded: Encoded,
     role: Role,
@@ -45,11 +45,12 @@ struct Draft {
 }
 
 impl Draft {
-    fn new(encoded: Encoded, role: Role, values: usize) -> Self {
-        Self { encoded, role, logical: Logical::Plain, side: Side::default(), values, children: Vec::new() }
+    fn new(encoded: Encoded, role: Role, values: usize) -> Box<Self> {
+        Box::new(Self { encoded, role, logical: Logical::Plain, side: Side::default(), values, children: Vec::new() })
     }
 
-    fn finish(self, name: Arc<str>, slots: usize) -> Result<EncodedColumn> {
+    #[inline(never)]
+    fn finish(self: Box<Self>, name: Arc<str>, slots: usize) -> Result<EncodedColumn> {
         let (descriptor, payload) = self.encoded;
         let side = Buffer::from_vec(self.side.encode(descriptor.compressor)?);
         let chunk = EncodedChunk::new(
@@ -58,7 +59,7 @@ impl Draft {
             side,
             (self.role, self.logical, Some(slots - self.values)),
         )?;
-        Ok(EncodedColumn { name, chunk, children: self.children })
+        Ok(EncodedColumn { name, chunk: Box::new(chunk), children: self.children })
     }
 }
 
@@ -118,7 +119,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn column(self, column: &Column) -> Result<Draft> {
+    fn column(self, column: &Column) -> Result<Box<Draft>> {
         let groups = group_by_stored_type(column);
         let mut draft = match groups.as_slice() {
             [] => self.void(column.len, Role::Void)?,
@@ -130,12 +131,14 @@ impl<'a> Encoder<'a> {
     }
 
     /// Java's own placeholder would lose the column's name, so this is a string chunk with no values.
-    fn void(self, slots: usize, role: Role) -> Result<Draft> {
+    #[inline(never)]
+    fn void(self, slots: usize, role: Role) -> Result<Box<Draft>> {
         let nothing = Values::String(BlobBuilder::default().finish()?);
         Ok(Draft::new(payload::encode_scalars(&Presence::none(slots), nothing, None, self.compressor())?, role, 0))
     }
 
-    fn union(self, groups: &[(ColumnType, Vec<&Part>)], slots: usize) -> Result<Draft> {
+    #[inline(never)]
+    fn union(self, groups: &[(ColumnType, Vec<&Part>)], slots: usize) -> Result<Box<Draft>> {
         let (mut tags, mut members, mut values) = (vec![ColumnType::Null as u8; slots], Vec::new(), 0);
         for (column_type, parts) in groups {
             parts.iter().for_each(|part| part.present.for_each(|_, slot| tags[slot] = *column_type as u8));
@@ -143,50 +146,52 @@ impl<'a> Encoder<'a> {
             values += member.values;
             members.push(member.finish(column_type.name().into(), slots)?);
         }
-        Ok(Draft {
-            children: members,
-            ..Draft::new(payload::encode_tags(&tags, self.compressor())?, Role::Ordinary, values)
-        })
+        let mut draft = Draft::new(payload::encode_tags(&tags, self.compressor())?, Role::Ordinary, values);
+        draft.children = members;
+        Ok(draft)
     }
 
     /// The parts that share one stored type, as one chunk.
-    fn group(self, column_type: ColumnType, parts: &[&Part]) -> Result<Draft> {
+    fn group(self, column_type: ColumnType, parts: &[&Part]) -> Result<Box<Draft>> {
         let Part { present, body, .. } = parts[0];
-        let structure = |role, children| Draft {
-            side: Side { exceptions: Some(present.complement()), ..Side::default() },
-            children,
-            ..Draft::new(payload::encode_struct(present.len(), self.compressor()), role, present.count())
-        };
         match (body, parts.len()) {
-            (Body::Leaf(leaf), 1) => {
-                Ok(Draft { logical: leaf.logical, ..self.scalars(present, leaf.dense_values()?)? })
-            }
+            (Body::Leaf(leaf), 1) => self.scalars(present, leaf),
             (Body::Leaf(_), _) => self.mixed_scalars(parts),
-            (Body::Object(object), 1) => {
-                Ok(structure(if object.typed { Role::Typed } else { Role::Ordinary }, self.fields(object)?))
-            }
-            (Body::List(list), 1) if column_type == ColumnType::Array => self.lists(present, list),
-            (Body::List(list), 1) => Ok(structure(
-                Role::Wrapper,
-                vec![self.lists(present, list)?.finish(WRAPPED_ENTRIES_NAME.into(), present.len())?],
+            (Body::Object(object), 1) => Ok(self.structure(
+                present,
+                if object.typed { Role::Typed } else { Role::Ordinary },
+                self.fields(object)?,
             )),
+            (Body::List(list), 1) if column_type == ColumnType::Array => self.lists(present, list),
+            (Body::List(list), 1) => {
+                let entries = self.lists(present, list)?.finish(WRAPPED_ENTRIES_NAME.into(), present.len())?;
+                Ok(self.structure(present, Role::Wrapper, vec![entries]))
+            }
             _ => Err(Error::input(format!("a column has several {} parts", column_type.name()))),
         }
     }
 
-    fn scalars(self, present: &Presence, values: Values) -> Result<Draft> {
-        let column_type = values.column_type();
+    #[inline(never)]
+    fn structure(self, present: &Presence, role: Role, children: Vec<EncodedColumn>) -> Box<Draft> {
+        let mut draft = Draft::new(payload::encode_struct(present.len(), self.compressor()), role, present.count());
+        (draft.side.exceptions, draft.children) = (Some(present.complement()), children);
+        draft
+    }
+
+    #[inline(never)]
+    fn scalars(self, present: &Presence, leaf: &Leaf) -> Result<Box<Draft>> {
+        let column_type = leaf.values.column_type();
         let plain = || Encoding::masked(column_type, Shape::Plain).filter(|_| !self.options.chooses_encodings);
         let fixed = self.setting.encodings.get(&column_type).copied().or_else(plain);
-        Ok(Draft::new(
-            payload::encode_scalars(present, values, fixed, self.compressor())?,
-            Role::Ordinary,
-            present.count(),
-        ))
+        let encoded = payload::encode_scalars(present, leaf.dense_values()?, fixed, self.compressor())?;
+        let mut draft = Draft::new(encoded, Role::Ordinary, present.count());
+        draft.logical = leaf.logical;
+        Ok(draft)
     }
 
     /// Scalars of one stored type and several logical ones, such as decimals of different scales.
-    fn mixed_scalars(self, parts: &[&Part]) -> Result<Draft> {
+    #[inline(never)]
+    fn mixed_scalars(self, parts: &[&Part]) -> Result<Box<Draft>> {
         let leaves: Vec<(&Presence, &Leaf)> = parts
             .iter()
             .filter_map(|part| if let Body::Leaf(leaf) = &part.body { Some((&part.present, leaf)) } else { None })
@@ -200,23 +205,23 @@ impl<'a> Encoder<'a> {
         }
         let (order, logical_types): (Vec<u32>, Vec<Logical>) =
             present.slots().iter().map(|&slot| by_slot[slot as usize]).unzip();
-        let draft = self.scalars(&present, Values::concat(&dense)?.gather(&order)?)?;
-        Ok(Draft { role: Role::Mixed, side: Side { logical_types: Some(logical_types), ..Side::default() }, ..draft })
+        let joined = Leaf { ids: Some(order.into()), ..Leaf::plain(Values::concat(&dense)?) };
+        let mut draft = self.scalars(&present, &joined)?;
+        (draft.role, draft.side.logical_types) = (Role::Mixed, Some(logical_types));
+        Ok(draft)
     }
 
-    fn lists(self, present: &Presence, list: &List) -> Result<Draft> {
+    #[inline(never)]
+    fn lists(self, present: &Presence, list: &List) -> Result<Box<Draft>> {
         if list.items.len > MAX_ELEMENTS {
             return Err(Error::too_large(format!("more array elements than the limit of {MAX_ELEMENTS}")));
         }
         let encoded = payload::encode_offsets(&present.scatter_offsets(&list.offsets), self.compressor())?;
         let empties = present.keep_ranks(&Presence::from_fn(present.count(), |rank| list.range(rank).is_empty()));
-        let elements = self.below(ELEMENT_NAME).column(&list.items)?.finish(ELEMENT_NAME.into(), list.items.len)?;
-        let role = if list.entries { Role::Entries } else { Role::Ordinary };
-        Ok(Draft {
-            side: Side { exceptions: Some(empties), ..Side::default() },
-            children: vec![elements],
-            ..Draft::new(encoded, role, present.count())
-        })
+        let mut draft = Draft::new(encoded, if list.entries { Role::Entries } else { Role::Ordinary }, present.count());
+        draft.side.exceptions = Some(empties);
+        draft.children.push(self.below(ELEMENT_NAME).column(&list.items)?.finish(ELEMENT_NAME.into(), list.items.len)?);
+        Ok(draft)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use arrow_array::{Array, ArrayRef, BinaryArray, StructArray, cast::AsArray, downcast_run_array, types::*};
+use arrow_array::{Array, ArrayRef, BinaryArray, cast::AsArray, downcast_run_array, types::*};
 use arrow_buffer::{ArrowNativeType, ScalarBuffer};
 use arrow_schema::{DataType, Field, Fields, IntervalUnit, TimeUnit};
 
@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Result,
     column::{
-        BlobBuilder, Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, List, Member, Object, Presence, Values, decimal,
+        BlobBuilder, Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, List, Member, Object, Part, Presence, Values, decimal,
         offsets_from,
     },
     limits::MAX_ELEMENTS,
@@ -85,12 +85,13 @@ impl Converter<'_> {
                 let fields: Fields =
                     vec![Field::clone(key).with_name(ENTRY_KEY), Field::clone(value).with_name(ENTRY_VALUE)].into();
                 let convert = |this: &mut Self, entries: &dyn Array, reachable: &Presence| {
-                    let entries: &StructArray = entries.as_struct();
-                    Ok(Column::rows(
-                        entries.len(),
-                        this.fields(&fields, entries.columns(), reachable, path.element())?,
-                        true,
-                    ))
+                    let mut pair = this.fields(&fields, entries.as_struct().columns(), reachable, path.element())?;
+                    // An explicit null keeps its key in a column of its own. A Variant has a null apart from SQL's, so it cannot use one.
+                    if !is_variant(value) {
+                        let nulls = pair[1].column.occupied().complement();
+                        pair[1].column.parts.push(Part::new(nulls, Body::Null));
+                    }
+                    Ok(Column::rows(entries.len(), pair, true))
                 };
                 Body::List(List { entries: true, ..self.lists(array, &present, convert)? })
             }
@@ -198,6 +199,7 @@ fn widened<T: ArrowNativeType, W: ArrowNativeType>(
 }
 
 /// `None` if the array does not have the declared type.
+#[inline(never)]
 fn leaf(declared: &DataType, array: &dyn Array, present: &Presence) -> Result<Option<Leaf>> {
     use DataType as T;
     let actual = plain_scalar(array.data_type());

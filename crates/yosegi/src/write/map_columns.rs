@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::key_census::{ColumnPath, KeyCensus, Sighting};
 use crate::{
     Result,
-    column::{Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, List, Member, Object, Part, Presence, Values},
+    column::{Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, List, Member, Object, Presence, Values},
 };
 
 /// Counts every column below `column`, and turns the entries that allow it into columns.
@@ -41,10 +41,11 @@ struct Occurrences {
     places: Vec<i32>,
 }
 
-/// `None` when columns cannot hold the map: its keys are not text, or a row repeats one.
+/// `None` when columns cannot hold the map: its keys are not text, a row repeats one, or a value is absent.
 fn key_columns(present: &Presence, list: &List, path: ColumnPath, census: &mut KeyCensus) -> Result<Option<Object>> {
     let keys = list.items.field(ENTRY_KEY)?;
-    let Some(keys) = keys.texts() else { return Ok(None) };
+    let values = list.items.field(ENTRY_VALUE)?;
+    let Some(keys) = keys.texts().filter(|_| values.occupied().is_all()) else { return Ok(None) };
     let mut by_key: IndexMap<&str, Occurrences, foldhash::fast::RandomState> = IndexMap::default();
     let mut is_sorted = true;
     for (rank, slot) in present.slots().into_iter().enumerate() {
@@ -61,11 +62,6 @@ fn key_columns(present: &Presence, list: &List, path: ColumnPath, census: &mut K
             found.entries.push(entry as u32);
             found.places.push(place as i32);
         }
-    }
-    let mut values = list.items.field(ENTRY_VALUE)?;
-    let null_values = values.occupied().complement();
-    if null_values.count() > 0 {
-        values.parts.push(Part::new(null_values, Body::Null));
     }
     let member = |(key, found): (&str, Occurrences)| {
         let at = Presence::from_slots(&found.slots, present.len());
