@@ -74,6 +74,11 @@ impl YosegiFile {
         Scan::new(self.clone())
     }
 
+    /// Whether the file has the block layout that can encrypt columns.
+    pub fn is_encrypted(&self) -> Result<bool> {
+        Ok(self.header()?.is_some_and(|(header, _)| header.encrypted))
+    }
+
     /// `None` for a file of no bytes, which has no rows.
     pub(crate) fn header(&self) -> Result<Option<&(Header, Buffer)>> {
         if self.start.get().is_none() && self.size() > 0 {

@@ -125,6 +125,23 @@ impl SchemaSummary {
         }
     }
 
+    /// Whether all the rows were written with one and the same schema.
+    pub fn has_recorded_schema(&self) -> bool {
+        matches!(self.recorded, Recorded::Same(_))
+    }
+
+    /// False when no row can have a value at `path`, a list of field names that passes through arrays.
+    pub fn may_hold(&self, options: &ReadOptions, path: &[String]) -> bool {
+        fn holds(node: &TypeNode, path: &[String]) -> bool {
+            let Some((name, below)) = path.split_first() else { return true };
+            let has_unknown_names = node.value.is_some() || !node.missing_keys.is_empty();
+            has_unknown_names
+                || node.fields.get(name).is_some_and(|field| holds(field, below))
+                || node.element.as_ref().is_some_and(|element| holds(element, path))
+        }
+        holds(&self.output(options), path)
+    }
+
     /// The encrypted columns that the schema leaves out.
     pub fn hidden(&self) -> Vec<HiddenColumns> {
         fn collect(node: &TypeNode, parent: &[String], found: &mut Vec<HiddenColumns>) {
