@@ -1,0 +1,125 @@
+//! One input: a file, a pipe or standard input. It is open only while it is read, so there can be any number.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Seek},
+    os::{fd::AsFd, unix::fs::FileExt},
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use anyhow::{Context, Result};
+use arrow_buffer::Buffer;
+use yosegi::{ReadOptions, SchemaSummary, Source, YosegiFile};
+
+use crate::{progress, terminal};
+
+pub struct Input {
+    /// `None` for standard input.
+    pub path: Option<PathBuf>,
+    pub name: String,
+    /// A nameless temporary file with what a pipe gave.
+    copy: OnceLock<File>,
+}
+
+impl Input {
+    pub fn new(path: PathBuf) -> Self {
+        let path = Some(path).filter(|path| path != Path::new("-"));
+        let name = path.as_ref().map_or_else(|| "standard input".into(), |path| path.display().to_string());
+        Self { path, name, copy: OnceLock::new() }
+    }
+
+    /// A temporary file that errors call `name`.
+    pub fn of_file(name: String, file: File) -> Self {
+        Self { path: None, name, copy: file.into() }
+    }
+
+    /// `None` for a pipe.
+    pub fn size(&self) -> Option<u64> {
+        let metadata = self.copy.get().map(File::metadata).or_else(|| self.path.as_ref().map(fs::metadata))?.ok()?;
+        metadata.is_file().then_some(metadata.len())
+    }
+
+    /// For reading once, from start to end.
+    pub fn stream(&self) -> Result<File> {
+        let stdin = || io::stdin().as_fd().try_clone_to_owned().map(File::from);
+        self.path.as_ref().map_or_else(stdin, File::open).with_context(|| self.name.clone())
+    }
+
+    /// For reading in any order, and again.
+    pub fn seekable(&self) -> Result<File> {
+        if self.size().is_none() {
+            let mut stream = self.stream()?;
+            let copy = tempfile::tempfile().and_then(|mut copy| io::copy(&mut stream, &mut copy).map(|_| copy));
+            let copy = copy.with_context(|| format!("{}: cannot copy it to the temporary directory", self.name))?;
+            self.copy.get_or_init(|| copy);
+        }
+        let Some(copy) = self.copy.get() else { return self.stream() };
+        let mut copy = copy.try_clone()?;
+        copy.rewind()?;
+        Ok(copy)
+    }
+
+    pub fn yosegi(&self, options: &Arc<ReadOptions>) -> Result<YosegiFile> {
+        let file = self.seekable()?;
+        let source = CountedSource { name: self.name.clone(), size: file.metadata()?.len(), file };
+        Ok(YosegiFile::new(Arc::new(source)).with_options(options.clone()))
+    }
+}
+
+/// The types in all of `inputs`.
+pub fn summary_of(inputs: &[Input], options: &Arc<ReadOptions>) -> Result<SchemaSummary> {
+    let mut summary = SchemaSummary::default();
+    for input in inputs {
+        summary.merge(input.yosegi(options)?.summary()?);
+    }
+    Ok(summary)
+}
+
+/// Names the columns that the file's rows will lack.
+pub fn warn_of_hidden_columns(file: &YosegiFile) -> Result<()> {
+    if file.is_encrypted()? {
+        for hidden in file.summary()?.hidden() {
+            terminal::message(format!("warning: {}: left out {hidden}; give the key with --keys", file.name()));
+        }
+    }
+    Ok(())
+}
+
+/// Moves the progress bar.
+pub struct Counted<R>(pub R);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&length| progress::advance(length as u64))
+    }
+}
+
+impl<R: Seek> Seek for Counted<R> {
+    fn seek(&mut self, position: io::SeekFrom) -> io::Result<u64> {
+        self.0.seek(position)
+    }
+}
+
+struct CountedSource {
+    name: String,
+    file: File,
+    size: u64,
+}
+
+impl Source for CountedSource {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read(&self, offset: u64, length: usize) -> io::Result<Buffer> {
+        let mut bytes = vec![0; length];
+        self.file.read_exact_at(&mut bytes, offset)?;
+        progress::advance(length as u64);
+        Ok(Buffer::from_vec(bytes))
+    }
+}
