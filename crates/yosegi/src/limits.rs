@@ -10,6 +10,8 @@ pub const MAX_TREE_DEPTH: usize = 4 * MAX_NESTING + 8;
 pub const MAX_COLUMNS: usize = 100_000;
 /// Rows in one spread.
 pub const MAX_SPREAD_ROWS: usize = 1 << 24;
+/// Rows at the end of a spread from Java in which no column has a value.
+pub const MAX_TRAILING_EMPTY_ROWS: usize = 1 << 20;
 /// Array elements of one column in one spread.
 pub const MAX_ELEMENTS: usize = 1 << 26;
 /// Bytes in one chunk before compression, and in one column of one batch.

@@ -114,18 +114,29 @@ fn float_bounds<T: Copy + Into<f64>>(numbers: &[T]) -> Bounds {
 /// Compares UTF-8 as its UTF-16 form would: U+E000 to U+FFFF, led by 0xEE or 0xEF, sort above the higher planes.
 #[inline]
 pub(crate) fn utf16_order(left: &[u8], right: &[u8]) -> Ordering {
-    let weight = |byte: u8| u16::from(byte) + if matches!(byte, 0xEE | 0xEF) { 0x100 } else { 0 };
-    match left.iter().zip(right).find(|(left, right)| left != right) {
-        Some((&left, &right)) => weight(left).cmp(&weight(right)),
+    // Values often share a long start, as URLs do.
+    let shared =
+        8 * left.as_chunks::<8>().0.iter().zip(right.as_chunks().0).take_while(|(left, right)| left == right).count();
+    match left[shared..].iter().zip(&right[shared..]).find(|(left, right)| left != right) {
+        Some((&left, &right)) => utf16_weight(left).cmp(&utf16_weight(right)),
         None => left.len().cmp(&right.len()),
     }
+}
+
+#[inline]
+fn utf16_weight(byte: u8) -> u16 {
+    u16::from(byte) + if matches!(byte, 0xEE | 0xEF) { 0x100 } else { 0 }
 }
 
 fn text_bounds(texts: &BinaryArray) -> Bounds {
     let mut values = texts.iter().flatten();
     let first = values.next().unwrap_or_default();
     let (mut min, mut max) = (first, first);
+    let first_weight = |text: &[u8]| text.first().map_or(0, |&byte| utf16_weight(byte));
     for text in values {
+        if first_weight(min) < first_weight(text) && first_weight(text) < first_weight(max) {
+            continue;
+        }
         if utf16_order(text, min).is_lt() {
             min = text;
         } else if utf16_order(text, max).is_gt() {

@@ -55,12 +55,26 @@ const FRAMED_SNAPPY_MAGIC: &[u8] = b"\xff\x06\0\0sNaPpY";
 const MAX_DEFLATE_RATIO: usize = 1032;
 const LZMA_MEMORY_KIB: u32 = 128 << 10;
 
-/// How hard to look for repeats. It matters only to Zstandard.
+/// What a body mostly holds, which decides how Zstandard looks for repeats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Effort {
-    /// Entropy coding does nearly all that can be done, as for ids.
-    Light,
-    Normal,
+pub(crate) enum Content {
+    /// Small numbers, whose short repeats are chance: coding them costs time and saves nothing.
+    Ids,
+    Integers,
+    Floats,
+    Text,
+}
+
+impl Content {
+    /// The level and the shortest match, where 0 is the level's own.
+    fn zstd_settings(self) -> (i32, u32) {
+        match self {
+            Self::Ids => (1, 7),
+            Self::Integers => (1, 0),
+            Self::Floats => (2, 0),
+            Self::Text => (3, 0),
+        }
+    }
 }
 
 thread_local! {
@@ -145,7 +159,7 @@ impl Compressor {
     }
 
     /// Appends the stored form of `body`.
-    pub fn compress(&self, body: &[u8], effort: Effort, out: &mut Vec<u8>) -> Result<()> {
+    pub fn compress(&self, body: &[u8], content: Content, out: &mut Vec<u8>) -> Result<()> {
         if body.len() > limits::MAX_BUFFER_BYTES {
             return Err(Error::too_large(format!("a chunk of {} bytes is over the limit of 2 GiB", body.len())));
         }
@@ -164,7 +178,9 @@ impl Compressor {
             })?,
             Algorithm::Snappy => out.extend(snap::raw::Encoder::new().compress_vec(body).map_err(io::Error::from)?),
             Algorithm::Zstd => ZSTD_WRITER.with_borrow_mut(|writer| {
-                writer.set_compression_level(if effort == Effort::Light { 1 } else { 3 })?;
+                let (level, shortest_match) = content.zstd_settings();
+                writer.set_compression_level(level)?;
+                writer.set_parameter(zstd::zstd_safe::CParameter::MinMatch(shortest_match))?;
                 out.write_all(&writer.compress(body)?)
             })?,
             Algorithm::Bzip2 => {

@@ -6,7 +6,7 @@ use arrow_buffer::{Buffer, OffsetBuffer};
 use super::{
     bounds::Bounds,
     bytes::{Cursor, Put},
-    compress::{Compressor, Effort, UNCOMPRESSED},
+    compress::{Compressor, Content, UNCOMPRESSED},
     constant,
     encoding::{self, Encoding, Layout, LegacyForm, Shape},
     integers::IntegerLayout,
@@ -91,8 +91,12 @@ impl Descriptor {
         let mut lengths = if self.encoding.layout == Layout::LegacyArray {
             IntegerLayout::Signed(4).read_as(&mut cursor, rows, Order::Big, |length| length as u32)?
         } else {
-            let _longest = cursor.i32()?;
-            packed::unpack_u32(cursor.0, rows)?
+            let longest = cursor.u32()?;
+            let lengths = packed::unpack_u32(cursor.0, rows)?;
+            if lengths.iter().max() > Some(&longest) {
+                return Err(Error::corrupt("an array is longer than its chunk's longest"));
+            }
+            lengths
         };
         lengths.resize(slots, 0);
         let (offsets, total) = running_totals(&lengths);
@@ -156,8 +160,13 @@ pub(crate) fn encode_scalars(
     if let Some(bounds) = &bounds {
         bounds.write(family, &mut payload);
     }
-    let has_repeats = !column_type.is_integer() && !shaped.is_mostly_ids();
-    compressor.compress(&body, if has_repeats { Effort::Normal } else { Effort::Light }, &mut payload)?;
+    let content = match column_type {
+        _ if shaped.is_mostly_ids() || body.len() <= present.count() * 9 / 8 => Content::Ids,
+        ColumnType::Float | ColumnType::Double => Content::Floats,
+        ColumnType::String | ColumnType::Bytes => Content::Text,
+        _ => Content::Integers,
+    };
+    compressor.compress(&body, content, &mut payload)?;
     let cardinality = if shape == Shape::Dictionary { shaped.values.len() as i32 } else { -1 };
     let descriptor = Descriptor::new(encoding, compressor, column_type, rows, body.len());
     Ok((Descriptor { logical_size, cardinality, ..descriptor }, payload))
@@ -200,6 +209,6 @@ pub(crate) fn encode_struct(slots: usize, compressor: &'static Compressor) -> En
 
 fn compressed(descriptor: Descriptor, body: &[u8]) -> Result<Encoded> {
     let mut payload = Vec::new();
-    descriptor.compressor.compress(body, Effort::Light, &mut payload)?;
+    descriptor.compressor.compress(body, Content::Ids, &mut payload)?;
     Ok((descriptor, payload))
 }

@@ -19,7 +19,7 @@ use crate::{
     codec::{
         bounds::Bounds,
         bytes::{Put, checksum},
-        compress::{Compressor, Effort, UNCOMPRESSED},
+        compress::{Compressor, Content, UNCOMPRESSED},
         payload::Descriptor,
     },
     limits::{self, MAX_COLUMNS, MAX_TREE_BYTES},
@@ -279,7 +279,7 @@ impl<W: Write> Assembler<W> {
     fn head(&self, root: &Node) -> Result<Vec<u8>> {
         let tree = tree::write(root, self.spread_rows.len());
         let mut compressed = Vec::new();
-        self.tree_compressor.compress(&tree, Effort::Light, &mut compressed)?;
+        self.tree_compressor.compress(&tree, Content::Text, &mut compressed)?;
         // The room in the block was planned for the tree as it is.
         let (compressor, stored) =
             if compressed.len() <= tree.len() { (self.tree_compressor, compressed) } else { (UNCOMPRESSED, tree) };

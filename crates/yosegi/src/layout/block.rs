@@ -18,7 +18,7 @@ use crate::{
         bytes::{Cursor, checksum},
         compress::Compressor,
     },
-    limits::{self, MAX_SPREAD_ROWS, MAX_TREE_BYTES},
+    limits::{self, MAX_SPREAD_ROWS, MAX_TRAILING_EMPTY_ROWS, MAX_TREE_BYTES},
 };
 
 /// Everything about a block but its data.
@@ -83,6 +83,7 @@ impl HeadBytes<'_> {
     /// A block with this head and no content yet.
     pub fn finish(&self, spread_rows: Vec<usize>, root: Node) -> Result<Block> {
         limits::check_nesting(root.value_depth())?;
+        check_rows_are_backed(&spread_rows, &root)?;
         let mut data_length = 0;
         root.walk(&mut |node| {
             let ranges =
@@ -104,6 +105,19 @@ impl HeadBytes<'_> {
             early_data: self.bytes.slice(self.position),
         })
     }
+}
+
+/// Without a checksum, a damaged row count would read as millions of rows of nulls.
+fn check_rows_are_backed(spread_rows: &[usize], root: &Node) -> Result<()> {
+    for (spread, &rows) in spread_rows.iter().enumerate().filter(|(_, rows)| **rows > MAX_TRAILING_EMPTY_ROWS) {
+        let mut chunks = root.children.iter().filter_map(|child| child.chunk(spread));
+        let reaches_the_end =
+            |chunk: &Chunk| chunk.extension.is_some() || rows <= chunk.descriptor.rows + MAX_TRAILING_EMPTY_ROWS;
+        if !chunks.any(reaches_the_end) && root.missing_keys.is_empty() {
+            return Err(Error::corrupt(format!("a spread claims {rows} rows, far more than any of its columns has")));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn parse_row_counts(mut cursor: Cursor<'_>) -> Result<Vec<usize>> {

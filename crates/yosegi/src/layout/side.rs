@@ -6,7 +6,7 @@ use crate::{
     Error, Result,
     codec::{
         bytes::{Cursor, Put},
-        compress::{Compressor, Effort},
+        compress::{Compressor, Content},
         mask, packed,
         payload::Descriptor,
     },
@@ -80,7 +80,7 @@ impl Side {
         }
         let mut stored = Vec::new();
         if !bytes.is_empty() {
-            compressor.compress(&bytes, Effort::Light, &mut stored)?;
+            compressor.compress(&bytes, Content::Ids, &mut stored)?;
         }
         Ok(stored)
     }
