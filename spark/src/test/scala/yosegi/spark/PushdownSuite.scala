@@ -113,7 +113,9 @@ class PushdownSuite extends SparkSuite {
   test("the optimizer gets rows and a size that follows the columns") {
     val data = read(V2, sorted)
     val (whole, narrow) =
-      (data.queryExecution.optimizedPlan.stats, data.select("id").queryExecution.optimizedPlan.stats)
+      withConf("spark.sql.cbo.enabled" -> "true") {
+        (data.queryExecution.optimizedPlan.stats, data.select("id").queryExecution.optimizedPlan.stats)
+      }
     assert(whole.rowCount.contains(BigInt(20000)))
     assert(whole.sizeInBytes == bytesOf(sorted).length && narrow.sizeInBytes < whole.sizeInBytes)
   }

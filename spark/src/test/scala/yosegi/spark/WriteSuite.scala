@@ -43,10 +43,8 @@ class WriteSuite extends SparkSuite {
         Seq(s"array(map(1, named_struct('f', array($x)), 2, NULL, 3, named_struct('f', NULL)), map(), NULL)", "NULL"))
     ))
     test(s"every type comes back $shape, with NULL and empty apart") {
-      val columns = Values.map(cases)
-      val lines = columns.transpose.map(_.mkString("(", ", ", ")"))
-      val data = sql(lines.map(line => s"SELECT ${line.drop(1).dropRight(1)}").mkString(" UNION ALL "))
-        .toDF(Values.indices.map(i => s"c$i"): _*)
+      val lines = Values.map(cases).transpose.map(_.zipWithIndex.map { case (value, i) => s"$value AS c$i" })
+      val data = sql(lines.map(_.mkString("SELECT ", ", ", "")).mkString(" UNION ALL "))
       val path = write(data)
       for (format <- Formats) {
         assert(read(format, path).schema == data.schema.toNullable)
