@@ -51,6 +51,33 @@ Examples:
   yosegi convert old.yosegi new.yosegi --compression zstd
   producer | yosegi convert - events.yosegi --overwrite")]
     Convert(Convert),
+    /// Show blocks, spreads and rows, and each column's types, size, nulls and bounds
+    #[command(after_help = "\
+Examples:
+  yosegi inspect events.yosegi
+  yosegi inspect events.yosegi --json | jq '.columns | max_by(.bytes)'")]
+    Inspect(Inspect),
+    /// Decode everything, and report damaged blocks and stored bounds that exclude values
+    #[command(after_help = "\
+The exit status is 1 if any file has either fault.
+
+Examples:
+  yosegi verify archive/
+  yosegi verify 'logs/**/*.yosegi' | grep -v ': ok'")]
+    Verify(Reading),
+    /// Join Yosegi files by copying their chunks, without decoding them
+    #[command(override_usage = "yosegi merge [OPTIONS] <INPUT>... <OUTPUT>")]
+    #[command(after_help = "\
+Examples:
+  yosegi merge hours/ day.yosegi
+  yosegi merge a.yosegi b.yosegi both.yosegi --option block.size=134217728")]
+    Merge(Writing),
+    /// Copy the sound rows of damaged files, and report the ranges that are lost
+    #[command(override_usage = "yosegi salvage [OPTIONS] <INPUT>... <OUTPUT>")]
+    #[command(after_help = "\
+Examples:
+  yosegi salvage damaged.yosegi rescued.yosegi")]
+    Salvage(Writing),
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "\
 Examples:
@@ -139,6 +166,15 @@ pub enum SchemaFormat {
     Ddl,
     /// What Spark's StructType.fromJson takes
     Json,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    #[command(flatten)]
+    pub reading: Reading,
+    /// Print one JSON object per file
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

@@ -6,13 +6,16 @@ mod columns;
 mod convert;
 mod format;
 mod input;
+mod inspect;
 mod listing;
+mod merge;
 mod options;
 mod output;
 mod progress;
 mod schema;
 mod table;
 mod terminal;
+mod verify;
 
 use std::{fmt, io::Write, panic, process::ExitCode};
 
@@ -73,6 +76,10 @@ fn run(command: Command) -> Result<()> {
         Command::Cat(args) => cat::run(&args),
         Command::Schema(args) => schema::run(&args),
         Command::Convert(args) => convert::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Merge(args) => merge::merge(&args),
+        Command::Salvage(args) => merge::salvage(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "yosegi", &mut script);

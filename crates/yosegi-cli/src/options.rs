@@ -9,6 +9,7 @@ use crate::{args::Settings, columns::ColumnPath, usage};
 
 pub const COMPRESSION: &str = "compression";
 const COLUMNS: &str = "spread.reader.read.column.names";
+const AAD_PREFIX: &str = "encrypt.aad.prefix";
 const KEYSTORE_FILE: &str = "yosegi.keystore.file";
 const KEYSTORE_FROM_ENVIRONMENT: &str = "yosegi.keystore.env";
 const KEYSTORE_VARIABLE: &str = "YOSEGI_KEYSTORE";
@@ -30,6 +31,20 @@ impl Options {
         let mut options = Self::new(settings)?;
         let reader = options.reader(columns)?;
         options.finish().map(|()| reader)
+    }
+
+    /// For a command that looks at every stored column, so that only keys apply.
+    pub fn for_keys(settings: &Settings) -> Result<Arc<ReadOptions>> {
+        let mut options = Self::new(settings)?;
+        let mut keys = Self { pairs: options.take(|key| key.contains("keystore") || key == AAD_PREFIX) };
+        options.finish().and_then(|()| keys.reader(&[]))
+    }
+
+    /// For a command that copies chunks, so that only the options of blocks apply.
+    pub fn for_copying(settings: &Settings) -> Result<WriteOptions> {
+        let mut options = Self::new(settings)?;
+        let mut blocks = Self { pairs: options.take(|key| key.starts_with("block.")) };
+        options.finish().and_then(|()| blocks.writer())
     }
 
     pub fn set(&mut self, key: &str, value: &str) {

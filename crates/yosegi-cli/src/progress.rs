@@ -41,6 +41,6 @@ pub fn clear() {
 }
 
 /// Keeps the bar off the screen while `print` runs.
-pub fn suspended(print: impl FnOnce()) {
-    BAR.suspend(print);
+pub fn suspended<T>(print: impl FnOnce() -> T) -> T {
+    BAR.suspend(print)
 }

@@ -18,6 +18,7 @@ mod error;
 mod json;
 mod layout;
 pub mod limits;
+mod maintain;
 mod options;
 mod pipeline;
 mod read;
@@ -32,6 +33,9 @@ pub use atomic_file::AtomicFile;
 pub use column::{Scalar, Step};
 pub use error::{Error, ErrorKind, Result};
 pub use json::{json_lines, json_text};
+pub use maintain::{
+    BlockFacts, ColumnFacts, Damage, Inspection, Salvage, Verification, WrongBounds, inspect, merge, salvage, verify,
+};
 pub use options::{read::ReadOptions, write::WriteOptions};
 pub use read::{
     Aggregate, EXTRACTION_PATH_KEY, Filter, Literal, Operand, Reader, Rows, Scan, ScanMetrics, Test, VARIANT_PATHS_KEY,

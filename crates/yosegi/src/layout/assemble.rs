@@ -60,6 +60,14 @@ impl EncodedChunk {
         (role, logical, nulls): (extension::Role, Logical, Option<usize>),
     ) -> Result<Self> {
         let (bounds, bounds_length) = descriptor.bounds(&payload)?;
+        let bounds = bounds.map(|bounds| match bounds {
+            // In a chunk copied from Java a NaN may have either sign, and as a minimum it bounds nothing.
+            Bounds::Float(min, max) => Bounds::Float(
+                if min.is_nan() { f64::NEG_INFINITY } else { min },
+                if max.is_nan() { f64::NAN } else { max },
+            ),
+            other => other,
+        });
         let extension = ChunkExtension {
             role,
             logical,

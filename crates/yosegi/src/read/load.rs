@@ -66,6 +66,14 @@ impl SpreadLoader {
         Ok(Column::rows(self.rows(), fields, block.schema_of(self.spread).is_some()))
     }
 
+    /// The values of a chunk of scalars, once it has been loaded.
+    pub fn loaded_scalars(&self, chunk: &Chunk) -> Option<Vec<Part>> {
+        match &lock(&self.decoded).get(&address_of(chunk))?.content {
+            Content::Scalars(parts) => Some(parts.clone()),
+            _ => None,
+        }
+    }
+
     /// Where requests are dear, gets these columns for the rest of the block at once.
     pub fn fetch_ahead(&self, request: &Projection) -> Result<()> {
         let Some(gap) = self.reader.file.merge_gap() else { return Ok(()) };

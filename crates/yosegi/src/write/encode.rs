@@ -28,7 +28,7 @@ const FILLER_NAME: &str = "_empty";
 const WRAPPED_ENTRIES_NAME: &str = "entries";
 
 #[derive(Clone, Copy)]
-pub(super) struct Encoder<'a> {
+pub(crate) struct Encoder<'a> {
     options: &'a WriteOptions,
     setting: &'a ColumnSetting,
     columns_in_parallel: bool,

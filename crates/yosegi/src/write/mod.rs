@@ -1,7 +1,7 @@
 //! Writing: Arrow, Variant or JSON to columns, columns to chunks, chunks to blocks.
 
 mod builder;
-mod encode;
+pub(crate) mod encode;
 pub(crate) mod from_arrow;
 mod from_json;
 mod from_variant;
