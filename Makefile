@@ -44,7 +44,7 @@ test-python: build $(VENV)/.extra-dev
 lint: prerequisites $(VENV)/.extra-dev
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
-	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	cargo clippy --release --locked --workspace --all-targets -- --deny warnings
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
