@@ -18,6 +18,7 @@ mod dedup;
 mod fill;
 mod keys;
 mod resample;
+mod scatter;
 mod select;
 mod sort;
 mod table;

@@ -1,5 +1,6 @@
 //! A stable radix sort of row numbers, most significant digit first.
 
+use crate::scatter::{Entry, scatter};
 use crate::table::{PIECE_ROWS, map, split};
 
 /// Few enough buckets that the ends of all of them stay in the cache.
@@ -12,13 +13,6 @@ pub(crate) struct Sorted {
     pub rows: Option<Vec<u32>>,
     /// The position at which each partition starts, and last the number of rows.
     pub partition_starts: Vec<u32>,
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(C, packed(4))]
-struct Entry {
-    key: u64,
-    row: u32,
 }
 
 /// Sorts by `keys`, none above `max`, in which each `width` consecutive values form a partition.
@@ -50,31 +44,10 @@ fn partition_starts(keys: impl ExactSizeIterator<Item = u64>, width: u128) -> Ve
     starts
 }
 
-/// The first digit is scattered by all threads at once, each into its own share of every bucket.
 fn sorted_entries(keys: &[u64], max: u64) -> Vec<Entry> {
-    let rows = keys.len();
-    let (shift, buckets) = digit(max, rows);
-    let share = rows.div_ceil(rayon::current_num_threads()).max(PIECE_ROWS);
-    let counts = map(rows, keys.chunks(share), |keys| {
-        let mut counts = vec![0usize; buckets];
-        keys.iter().for_each(|&key| counts[(key >> shift) as usize] += 1);
-        counts
-    });
-    let mut entries = vec![Entry::default(); rows];
-    let mut targets: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(buckets)).collect();
-    let lengths = (0..buckets).flat_map(|bucket| counts.iter().map(move |counts| counts[bucket]));
-    for (index, target) in split(&mut entries, lengths).into_iter().enumerate() {
-        targets[index % counts.len()].push(target.iter_mut());
-    }
-    map(rows, keys.chunks(share).zip(targets).enumerate(), |(index, (keys, mut targets))| {
-        for (row, &key) in (index * share..).zip(keys) {
-            if let Some(entry) = targets[(key >> shift) as usize].next() {
-                *entry = Entry { key, row: row as u32 };
-            }
-        }
-    });
-    let lengths = (0..buckets).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum());
-    map(rows, split(&mut entries, lengths), sort);
+    let (shift, buckets) = digit(max, keys.len());
+    let (mut entries, lengths) = scatter(keys, buckets, |key| (key >> shift) as usize);
+    map(keys.len(), split(&mut entries, lengths), sort);
     entries
 }
 

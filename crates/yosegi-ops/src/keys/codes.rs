@@ -1,13 +1,20 @@
 //! One small integer per row, equal where the keys are equal.
 
+use std::hash::BuildHasher;
+
 use arrow_array::{ArrayRef, RecordBatch};
-use arrow_buffer::{ArrowNativeType, BooleanBuffer};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, BooleanBufferBuilder};
+use foldhash::quality::RandomState;
 
 use super::columns::column_codes;
-use super::intern::Interner;
+use super::intern::{Interner, Slots};
 use super::native_values;
 use crate::Result;
+use crate::scatter::{Entry, scatter};
 use crate::table::{PIECE_ROWS, column, map, split};
+
+const BUCKET_ROWS: usize = 16_384;
+const MAX_BUCKETS: usize = 2048;
 
 /// Whether codes must also order as their keys do, which costs a sort of the distinct keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -128,6 +135,34 @@ impl Codes {
         if values.is_sorted() {
             return BooleanBuffer::collect_bool(values.len(), |row| row == 0 || values[row - 1] != values[row]);
         }
-        self.dense(Order::Any).first_rows()
+        let mut first = BooleanBufferBuilder::new(values.len());
+        first.append_n(values.len(), true);
+        repeated_rows(values).iter().flatten().for_each(|&row| first.set_bit(row as usize, false));
+        first.finish()
     }
+}
+
+/// The rows whose value came before, found in one small hash table after another.
+fn repeated_rows(values: &[u64]) -> Vec<Vec<u32>> {
+    let hasher = RandomState::default();
+    let buckets = (values.len() / BUCKET_ROWS).next_power_of_two().min(MAX_BUCKETS);
+    // Slots go by the top bits of a hash, so buckets go by the bottom ones.
+    let (mut entries, lengths) = scatter(values, buckets, |value| hasher.hash_one(value) as usize & (buckets - 1));
+    map(values.len(), split(&mut entries, lengths), |entries| {
+        let (mut slots, mut keys, mut repeated) = (Slots::new(), Vec::new(), Vec::new());
+        for entries in entries.chunks(2 * BUCKET_ROWS) {
+            slots.reserve(entries.len());
+            for &Entry { key, row } in entries {
+                let hash = hasher.hash_one(key);
+                match slots.probe(hash, |number| keys[number] == key) {
+                    Ok(_) => repeated.push(row),
+                    Err(place) => {
+                        slots.insert(place, hash);
+                        keys.push(key);
+                    }
+                }
+            }
+        }
+        repeated
+    })
 }

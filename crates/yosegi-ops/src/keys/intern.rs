@@ -33,7 +33,7 @@ impl Slots {
     /// Makes room for `more` insertions. Small tables are kept sparse, as collisions cost more than their memory.
     pub fn reserve(&mut self, more: usize) {
         let keys = self.len + more;
-        let wanted = (keys * 8).min(CACHED_SLOTS).max(keys + keys / 2 + 1);
+        let wanted = (keys * 4).min(CACHED_SLOTS).max(keys + keys / 2 + 1);
         if wanted <= self.slots.len() {
             return;
         }
@@ -108,6 +108,7 @@ impl<K: Copy + Default + Ord + Hash + Send + Sync> Interner<K> {
         let mut start = 0;
         while start < rows {
             let length = self.done.clamp(PIECE_ROWS, 8 * PIECE_ROWS).min(rows - start);
+            let rows_left = codes.len() - self.done;
             let wave = &mut codes[self.done..][..length];
             let known = self.keys.len();
             if self.mostly_known && length >= PIECE_ROWS / 4 {
@@ -118,6 +119,9 @@ impl<K: Copy + Default + Ord + Hash + Send + Sync> Interner<K> {
                     self.insert(missing.len(), |at| key(start + missing[at]), |at, code| wave[missing[at]] = code);
                 }
             } else {
+                // New keys are likely to go on coming, and a few large steps cost less than doubling.
+                let expected = if self.mostly_known { 0 } else { (rows_left / 2).min(4 * known) };
+                self.slots.reserve(expected.max(length.min(CACHED_SLOTS / 4)));
                 self.insert(length, |row| key(start + row), |row, code| wave[row] = code);
             }
             self.mostly_known = self.keys.len() - known < length / 3;
