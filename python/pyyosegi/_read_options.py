@@ -41,12 +41,13 @@ class ReadOptions:
 
     def apply(self, data: Data) -> Data:
         """Run the steps on an Arrow table, a stream of record batches or a Spark DataFrame; return the same kind."""
-        self._check()
-        if not (_plans.name_list(self.columns) or self._reorders_or_drops_rows() or self.row_limit is not None):
+        self.check()
+        if not (_plans.name_list(self.columns) or self.needs_every_row() or self.row_limit is not None):
             return data
         return cast(Data, self._route(data))
 
-    def _check(self) -> None:
+    def check(self) -> None:
+        """Raise if the fields are invalid whatever the data."""
         _plans.strategy(self.fill_strategy)
         _plans.integer(self.sampling_seconds, "sampling_seconds")
         if self.row_limit is not None and _plans.integer(self.row_limit, "row_limit") < 0:
@@ -56,7 +57,8 @@ class ReadOptions:
         if columns and removed:
             raise ValueError(f"unique_by needs {removed}, which columns={columns} leaves out")
 
-    def _reorders_or_drops_rows(self) -> bool:
+    def needs_every_row(self) -> bool:
+        """Whether a step comes between the input and ``row_limit``."""
         return bool(_plans.name_list(self.unique_by)) or self._seconds() > 0
 
     def _seconds(self) -> int:

@@ -1,8 +1,14 @@
 //! `pyyosegi._native`: the boundary between Python and the Rust crates. `_native.pyi` describes it.
 
 mod arrow;
+mod errors;
+mod host;
 mod ops;
+mod read;
+mod records;
 mod threads;
+mod variant;
+mod write;
 
 use pyo3::prelude::*;
 
@@ -15,7 +21,13 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::ops::{KeySet, dedup, fill, resample};
+    use crate::{
+        arrow::metadata_entries,
+        ops::{KeySet, dedup, fill, resample},
+        read::{File, Reader, ReaderOptions, Request, Summary},
+        variant::{variant_to_json, variant_to_python},
+        write::{SchemalessWriter, Writer, WriterOptions},
+    };
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

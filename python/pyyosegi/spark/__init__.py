@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 __all__ = ["configure", "jar_path"]
 
 _JAR = Path(__file__).resolve().with_name("yosegi-spark.jar")
+_NESTED_FILTER_SOURCES = "spark.sql.optimizer.nestedPredicatePushdown.supportedFileSources"
 
 
 def jar_path() -> str:
@@ -30,9 +31,15 @@ def configure(builder: SparkSession.Builder) -> SparkSession.Builder:
         spark = pyyosegi.spark.configure(SparkSession.builder).getOrCreate()
         spark.read.format("yosegi-v2").load("events.yosegi").show()
     """
+    _append(builder, "spark.jars", "", Path(jar_path()).as_uri())
+    # Spark offers filters on struct fields only to the file formats on this list.
+    return _append(builder, _NESTED_FILTER_SOURCES, "parquet,orc", "yosegi")
+
+
+def _append(builder: SparkSession.Builder, key: str, default: str, item: str) -> SparkSession.Builder:
     # A builder has no public way to read an option back.
-    jars = [jar for jar in str(builder._options.get("spark.jars") or "").split(",") if jar]
-    return builder.config("spark.jars", ",".join(dict.fromkeys([*jars, Path(jar_path()).as_uri()])))
+    items = [present for present in str(builder._options.get(key, default) or "").split(",") if present]
+    return builder.config(key, ",".join(dict.fromkeys([*items, item])))
 
 
 def __getattr__(name: str) -> ModuleType:

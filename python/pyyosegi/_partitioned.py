@@ -1,0 +1,137 @@
+"""Writing a Hive-partitioned directory."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import functools
+import itertools
+import operator
+import posixpath
+import uuid
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.fs as pafs
+
+from pyyosegi import _native, _plans
+from pyyosegi._listing import files_under
+from pyyosegi._locations import Location, Path
+from pyyosegi._options import Options
+from pyyosegi._write import as_stream, write_table, writer_options
+from pyyosegi.arrow._columns import logical_type
+
+# Rows are grouped by partition in memory, this many bytes at a time.
+_BYTES_PER_ROUND = 512 * 2**20
+_BEHAVIORS = ("overwrite_or_ignore", "error", "delete_matching")
+
+
+def write_to_dataset(
+    data: Any,
+    root_path: Path,
+    partition_cols: _plans.Names = None,
+    *,
+    compression: str | None = "zstd",
+    filesystem: Any = None,
+    existing_data_behavior: Literal["overwrite_or_ignore", "error", "delete_matching"] = "overwrite_or_ignore",
+    use_threads: bool = True,
+    options: Options = None,
+) -> list[str]:
+    """Write Arrow data into ``column=value`` directories, and return the paths of the new files.
+
+    Files have unique names, so by default they join those that are there. ``existing_data_behavior="error"`` wants
+    an empty directory. ``"delete_matching"`` removes the older files of the partitions that got new ones, after all
+    the new ones are written. A call that fails removes the files that it wrote.
+
+    >>> import pyyosegi
+    >>> files = write_to_dataset(pa.table({"year": [2025, 2026], "n": [1, 2]}), "sales", ["year"])
+    >>> pyyosegi.read_table("sales", filters=[("year", "=", 2026)]).to_pylist()
+    [{'n': 2, 'year': 2026}]
+    """
+    if existing_data_behavior not in _BEHAVIORS:
+        raise ValueError(f"existing_data_behavior must be one of {_BEHAVIORS}, not {existing_data_behavior!r}")
+    writer_options(compression, options, use_threads)
+    stream = as_stream(data)
+    keys = _partition_keys(stream.schema, partition_cols)
+    filesystem, root = Location.of(root_path, filesystem)
+    exists = existing_data_behavior != "overwrite_or_ignore" and _exists(filesystem, root)
+    older = files_under(filesystem, root, None) if exists else []
+    if older and existing_data_behavior == "error":
+        raise FileExistsError(errno.EEXIST, "the directory already holds data", root)
+    written: list[str] = []
+    name = uuid.uuid4().hex
+    try:
+        for number, table in enumerate(_rounds(stream)):
+            for directory, rows in _partitions(table, keys):
+                path = posixpath.join(root, directory, f"part-{name}-{number:05}.yosegi")
+                filesystem.create_dir(posixpath.dirname(path))
+                written.append(path)
+                write_table(
+                    rows, path, compression=compression, filesystem=filesystem, use_threads=use_threads, options=options
+                )
+    except BaseException:
+        for path in written:
+            with contextlib.suppress(OSError):
+                filesystem.delete_file(path)
+        raise
+    replaced = {posixpath.normpath(posixpath.dirname(path)) for path in written}
+    for path in older:
+        if posixpath.normpath(posixpath.dirname(path)) in replaced:
+            filesystem.delete_file(path)
+    return written
+
+
+def _exists(filesystem: pafs.FileSystem, path: str) -> bool:
+    return bool(filesystem.get_file_info(path).type != pafs.FileType.NotFound)
+
+
+def _partition_keys(schema: pa.Schema, partition_cols: _plans.Names) -> list[int]:
+    keys = _plans.positions(schema.names, partition_cols, required_by="partition_cols")
+    if keys and len(keys) == len(schema):
+        raise ValueError("partition_cols leaves no column to store")
+    for field in map(schema.field, keys):
+        if field.name.startswith(("_", ".")):
+            raise ValueError(f"cannot partition by {field.name!r}: readers skip directories that start with _ or .")
+        if pa.types.is_nested(field.type):
+            raise TypeError(f"cannot partition by {field.name!r}, which is a {field.type}")
+    return keys
+
+
+def _rounds(stream: pa.RecordBatchReader) -> Iterator[pa.Table]:
+    """At least one table, so that empty data still records its schema."""
+    batches: list[pa.RecordBatch] = []
+    size = 0
+    for batch in stream:
+        if size >= _BYTES_PER_ROUND:
+            yield pa.Table.from_batches(batches)
+            batches, size = [], 0
+        batches.append(batch)
+        size += batch.nbytes
+    yield pa.Table.from_batches(batches, stream.schema)
+
+
+def _partitions(table: pa.Table, keys: list[int]) -> Iterator[tuple[str, pa.Table]]:
+    if not keys:
+        yield "", table
+        return
+    import pyarrow.dataset as ds
+
+    # A fill of no columns is a stable sort that knows every Arrow type.
+    table = pa.Table.from_batches(_native.fill(table.to_batches(), keys[:-1], keys[-1], [], False), table.schema)
+    numbered = table.select(keys).append_column("row", pa.arange(0, table.num_rows))
+    firsts = pa.Table.from_batches(_native.dedup(numbered.to_batches(), list(range(len(keys)))), numbered.schema)
+    starts = firsts.column(len(keys)).to_pylist()
+    fields = [field.with_type(logical_type(field.type)) for field in table.select(keys).schema]
+    partitioning = ds.HivePartitioning(pa.schema(fields))
+    labels = [firsts.column(at).cast(field.type) for at, field in enumerate(fields)]
+    stored = table.select([position for position in range(table.num_columns) if position not in keys])
+    for group, (start, end) in enumerate(itertools.pairwise([*starts, table.num_rows])):
+        tests = [_is(field.name, values[group]) for field, values in zip(fields, labels, strict=True)]
+        yield partitioning.format(functools.reduce(operator.and_, tests))[0], stored.slice(start, end - start)
+
+
+def _is(name: str, value: pa.Scalar) -> pc.Expression:
+    column = pc.field((name,))
+    return column == value if value.is_valid else column.is_null()
