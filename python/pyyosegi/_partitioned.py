@@ -8,6 +8,8 @@ import functools
 import itertools
 import operator
 import posixpath
+import re
+import urllib.parse
 import uuid
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -26,6 +28,7 @@ from pyyosegi.arrow._columns import logical_type
 # Rows are grouped by partition in memory, this many bytes at a time.
 _BYTES_PER_ROUND = 512 * 2**20
 _BEHAVIORS = ("overwrite_or_ignore", "error", "delete_matching")
+_ESCAPED_UTF8 = re.compile("(%[89A-F][0-9A-F])+")
 
 
 def write_to_dataset(
@@ -129,7 +132,9 @@ def _partitions(table: pa.Table, keys: list[int]) -> Iterator[tuple[str, pa.Tabl
     stored = table.select([position for position in range(table.num_columns) if position not in keys])
     for group, (start, end) in enumerate(itertools.pairwise([*starts, table.num_rows])):
         tests = [_is(field.name, values[group]) for field, values in zip(fields, labels, strict=True)]
-        yield partitioning.format(functools.reduce(operator.and_, tests))[0], stored.slice(start, end - start)
+        directory = partitioning.format(functools.reduce(operator.and_, tests))[0]
+        # Spark and Hive read each escaped byte as a character, so text beyond ASCII stays unescaped, as they write it.
+        yield _ESCAPED_UTF8.sub(lambda run: urllib.parse.unquote(run[0]), directory), stored.slice(start, end - start)
 
 
 def _is(name: str, value: pa.Scalar) -> pc.Expression:
