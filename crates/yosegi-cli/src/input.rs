@@ -8,11 +8,14 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use arrow_buffer::Buffer;
+use flate2::read::MultiGzDecoder;
 use yosegi::{ReadOptions, SchemaSummary, Source, YosegiFile};
 
 use crate::{progress, terminal};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 pub struct Input {
     /// `None` for standard input.
@@ -41,29 +44,40 @@ impl Input {
     }
 
     /// For reading once, from start to end.
-    pub fn stream(&self) -> Result<File> {
+    pub fn stream(&self) -> io::Result<File> {
         let stdin = || io::stdin().as_fd().try_clone_to_owned().map(File::from);
-        self.path.as_ref().map_or_else(stdin, File::open).with_context(|| self.name.clone())
+        self.path.as_ref().map_or_else(stdin, File::open)
+    }
+
+    /// As [`stream`](Self::stream), and decompressed if it starts as gzip does.
+    pub fn unzipped(&self) -> yosegi::Result<Box<dyn Read>> {
+        let (mut stream, mut start) = (Counted(self.named(self.stream())?), Vec::new());
+        self.named(stream.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start))?;
+        let (is_gzipped, bytes) = (start == GZIP_MAGIC, io::Cursor::new(start).chain(stream));
+        Ok(if is_gzipped { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) })
     }
 
     /// For reading in any order, and again.
-    pub fn seekable(&self) -> Result<File> {
+    pub fn seekable(&self) -> yosegi::Result<File> {
         if self.size().is_none() {
-            let mut stream = self.stream()?;
+            let mut stream = self.named(self.stream())?;
             let copy = tempfile::tempfile().and_then(|mut copy| io::copy(&mut stream, &mut copy).map(|_| copy));
-            let copy = copy.with_context(|| format!("{}: cannot copy it to the temporary directory", self.name))?;
+            let explain = |error| io::Error::other(format!("cannot copy it to the temporary directory: {error}"));
+            let copy = self.named(copy.map_err(explain))?;
             self.copy.get_or_init(|| copy);
         }
-        let Some(copy) = self.copy.get() else { return self.stream() };
-        let mut copy = copy.try_clone()?;
-        copy.rewind()?;
-        Ok(copy)
+        let rewound = |copy: &File| copy.try_clone().and_then(|mut copy| copy.rewind().map(|()| copy));
+        self.named(self.copy.get().map_or_else(|| self.stream(), rewound))
     }
 
-    pub fn yosegi(&self, options: &Arc<ReadOptions>) -> Result<YosegiFile> {
+    pub fn yosegi(&self, options: &Arc<ReadOptions>) -> yosegi::Result<YosegiFile> {
         let file = self.seekable()?;
-        let source = CountedSource { name: self.name.clone(), size: file.metadata()?.len(), file };
+        let source = CountedSource { name: self.name.clone(), size: self.named(file.metadata())?.len(), file };
         Ok(YosegiFile::new(Arc::new(source)).with_options(options.clone()))
+    }
+
+    fn named<T>(&self, result: io::Result<T>) -> yosegi::Result<T> {
+        result.map_err(|error| yosegi::Error::from(error).in_file(&self.name))
     }
 }
 

@@ -50,5 +50,5 @@ fn prepare(args: &Writing) -> Result<(Vec<Input>, Output, WriteOptions)> {
 }
 
 fn open(input: &Input) -> yosegi::Result<YosegiFile> {
-    input.yosegi(&Arc::default()).map_err(|error| yosegi::Error::new(yosegi::ErrorKind::Io, format!("{error:#}")))
+    input.yosegi(&Arc::default())
 }

@@ -10,7 +10,7 @@ use std::{
     thread,
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use signal_hook::{
     consts::{SIGINT, SIGTERM, SIGXFSZ},
     iterator::Signals,
@@ -29,7 +29,8 @@ pub struct Output {
 }
 
 enum Sink {
-    Stdout(File),
+    /// Standard output, a named pipe or a device.
+    Stream(File),
     File(AtomicFile),
 }
 
@@ -46,7 +47,7 @@ impl Output {
     pub fn stdout() -> Result<Self> {
         // Rust's own handle would look for line ends in everything written.
         let file = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        Ok(Self { name: "standard output".into(), sink: Sink::Stdout(file) })
+        Ok(Self { name: "standard output".into(), sink: Sink::Stream(file) })
     }
 
     pub fn create(path: &Path, overwrite: bool, inputs: &[Input]) -> Result<Self> {
@@ -58,6 +59,9 @@ impl Output {
                 bail!("{}: the output is one of the inputs", path.display());
             } else if existing.is_file() && !overwrite {
                 bail!("{}: the file already exists; --overwrite replaces it", path.display());
+            } else if !existing.is_file() {
+                let stream = File::options().write(true).open(path).with_context(|| path.display().to_string())?;
+                return Ok(Self { name: path.display().to_string(), sink: Sink::Stream(stream) });
             }
         }
         // A signal that comes while the file is being created waits for its name.
@@ -69,7 +73,7 @@ impl Output {
     }
 
     pub fn is_terminal(&self) -> bool {
-        matches!(&self.sink, Sink::Stdout(file) if file.is_terminal())
+        matches!(&self.sink, Sink::Stream(file) if file.is_terminal())
     }
 
     /// For a format whose bytes are not text.
@@ -85,7 +89,7 @@ impl Output {
     pub fn scratch_file(&self) -> io::Result<File> {
         match &self.sink {
             Sink::File(file) => tempfile::tempfile_in(file.temporary_path().parent().unwrap_or(Path::new("."))),
-            Sink::Stdout(_) => tempfile::tempfile(),
+            Sink::Stream(_) => tempfile::tempfile(),
         }
     }
 
@@ -97,7 +101,7 @@ impl Output {
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = match &mut self.sink {
-            Sink::Stdout(file) => file.write(bytes),
+            Sink::Stream(file) => file.write(bytes),
             Sink::File(file) => file.write(bytes),
         };
         written.map_err(|error| {

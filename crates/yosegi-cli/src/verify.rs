@@ -20,11 +20,11 @@ pub fn run(args: &Reading) -> Result<()> {
     let inputs = Listing::new(&args.files)?.inputs(Format::Yosegi)?;
     let (_progress, mut faulty) = (Progress::start(&inputs), Vec::new());
     for input in &inputs {
-        let report = input.yosegi(&options).and_then(|file| Ok(yosegi::verify(&file)?));
+        let report = input.yosegi(&options).and_then(|file| yosegi::verify(&file));
         if !report.as_ref().is_ok_and(Verification::is_sound) {
             faulty.push(&input.name);
         }
-        let lines = report.map_or_else(|error| vec![format!("{error:#}")], |report| describe(&input.name, &report));
+        let lines = report.map_or_else(|error| vec![error.to_string()], |report| describe(&input.name, &report));
         match progress::suspended(|| terminal::write_lines(&mut io::stdout(), lines)) {
             // The exit status is the verdict, so the work goes on when nobody reads the lines.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}

@@ -9,18 +9,16 @@ use arrow_ipc::{
     writer::{FileWriter, IpcWriteOptions, StreamWriter},
 };
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef, TimeUnit};
-use parquet::{arrow::ArrowWriter, basic::Compression, file::properties::WriterProperties};
+use parquet::basic::Compression;
 use yosegi::WriteOptions;
 
-use super::retype;
+use super::{parquet_output::ParquetWriter, retype};
 use crate::{
     format::Format,
     options::{COMPRESSION, Options},
     output::Output,
     usage,
 };
-
-const ROW_GROUP_BYTES: usize = 128 << 20;
 
 pub enum BatchFormat {
     Yosegi(WriteOptions),
@@ -68,7 +66,7 @@ impl BatchFormat {
 
 pub enum BatchWriter<'a> {
     Yosegi(Box<yosegi::Writer<&'a mut Output>>),
-    Parquet(Box<ArrowWriter<&'a mut Output>>),
+    Parquet(Box<ParquetWriter<&'a mut Output>>),
     ArrowFile(Box<FileWriter<BufWriter<&'a mut Output>>>),
     ArrowStream(Box<StreamWriter<BufWriter<&'a mut Output>>>),
 }
@@ -81,11 +79,8 @@ impl<'a> BatchWriter<'a> {
             }
             BatchFormat::Parquet(compression) => {
                 ensure!(!schema.fields.is_empty(), "the input has no columns, and a Parquet file needs one");
-                let properties = WriterProperties::builder()
-                    .set_compression(compression)
-                    .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
                 let schema = retype::mapped_schema(schema.clone(), to_parquet_units)?;
-                Self::Parquet(ArrowWriter::try_new(output, schema, Some(properties.build()))?.into())
+                Self::Parquet(ParquetWriter::new(output, schema, compression)?.into())
             }
             BatchFormat::ArrowFile(options) => {
                 let schema = retype::mapped_schema(schema.clone(), unpack_dictionary)?;
@@ -110,7 +105,7 @@ impl<'a> BatchWriter<'a> {
     pub fn finish(self) -> Result<()> {
         match self {
             Self::Yosegi(writer) => drop(writer.finish()?),
-            Self::Parquet(writer) => drop(writer.close()?),
+            Self::Parquet(writer) => writer.finish()?,
             Self::ArrowFile(mut writer) => writer.finish()?,
             Self::ArrowStream(mut writer) => writer.finish()?,
         }

@@ -3,19 +3,15 @@
 mod arrow_input;
 mod arrow_output;
 mod json_output;
+mod parquet_output;
 mod retype;
 
-use std::{
-    io::{Read, Write},
-    path::Path,
-    sync::Arc,
-};
+use std::{io::Write, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use arrow_array::RecordBatch;
 use arrow_input::{ArrowInput, CommonSchema};
 use arrow_output::{BatchFormat, BatchWriter};
-use flate2::read::MultiGzDecoder;
 use json_output::JsonOutput;
 use yosegi::{ReadOptions, SchemalessWriter, WriteOptions};
 
@@ -24,15 +20,13 @@ use crate::{
     cat::StoredRows,
     columns,
     format::{Format, is_gzipped},
-    input::{Counted, Input, summary_of, warn_of_hidden_columns},
+    input::{Input, summary_of, warn_of_hidden_columns},
     listing::Listing,
     options::{COMPRESSION, Options},
     output::Output,
     progress::Progress,
     terminal, usage,
 };
-
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 enum Target {
     Json { as_array: bool, gzipped: bool },
@@ -98,16 +92,7 @@ fn from_json(inputs: &[Input], target: Target, output: &mut Output) -> Result<()
 
 fn ingest(inputs: &[Input], options: WriteOptions, sink: impl Write) -> Result<()> {
     let mut writer = SchemalessWriter::try_new(sink, options)?;
-    for input in inputs {
-        let (mut stream, mut start) = (Counted(input.stream()?), Vec::new());
-        stream.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start).with_context(|| input.name.clone())?;
-        let bytes = start.as_slice().chain(stream);
-        if start == GZIP_MAGIC {
-            writer.write_json(&input.name, MultiGzDecoder::new(bytes))?;
-        } else {
-            writer.write_json(&input.name, bytes)?;
-        }
-    }
+    writer.write_json_inputs(inputs.iter().map(|input| Ok((&*input.name, input.unzipped()?))))?;
     writer.finish()?;
     Ok(())
 }

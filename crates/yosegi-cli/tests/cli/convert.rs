@@ -82,6 +82,7 @@ fn json_files_in_different_forms_join_in_order() {
     sandbox.write("in/4.jsonl.gz", [&rows[6..8], &rows[8..]].map(|rows| gzipped(&to_lines(rows))).concat());
     sandbox.run("convert in out.yosegi").ok();
     assert_eq!(sandbox.run("cat out.yosegi").rows(), rows);
+    assert_eq!(sandbox.run("inspect out.yosegi --json").json()["spreads"], 1, "small files share a spread");
 }
 
 #[test]
@@ -105,6 +106,13 @@ fn an_existing_file_is_replaced_only_on_request() {
     assert_eq!(sandbox.run("cat a.yosegi").rows(), numbered(0..1));
     sandbox.store("a.yosegi --overwrite", &numbered(1..2));
     assert_eq!(sandbox.run("cat a.yosegi").rows(), numbered(1..2));
+}
+
+#[test]
+fn a_device_or_a_pipe_is_written_in_place() {
+    let sandbox = Sandbox::new();
+    sandbox.store("a.yosegi", &numbered(0..3));
+    assert_eq!(sandbox.run("convert a.yosegi /dev/stdout --to jsonl").rows(), numbered(0..3));
 }
 
 #[test]

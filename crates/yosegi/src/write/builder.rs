@@ -198,8 +198,11 @@ impl<'a> ValueBuilder<'a> {
         let expected = object
             .previous_field
             .map_or(self.nodes[object.node].first_field, |previous| self.nodes[previous].next_field);
-        let node =
-            if expected != 0 && *self.nodes[expected].name == *key { expected } else { self.find_field(object, key)? };
+        let node = if expected != 0 && is_same_name(&self.nodes[expected].name, key) {
+            expected
+        } else {
+            self.find_field(object, key)?
+        };
         object.previous_field = Some(node);
         Ok(Place { node, slot: object.slot })
     }
@@ -252,6 +255,23 @@ impl<'a> ValueBuilder<'a> {
         self.most_items = 0;
         finish_node(&mut nodes, 0, std::mem::take(&mut self.rows) as usize)
     }
+}
+
+/// Most names are short enough for two overlapping comparisons, which cost much less than a call to `memcmp`.
+#[inline(always)]
+fn is_same_name(left: &str, right: &str) -> bool {
+    fn ends_match<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        left.first_chunk::<N>() == right.first_chunk::<N>() && left.last_chunk::<N>() == right.last_chunk::<N>()
+    }
+    let (left, right) = (left.as_bytes(), right.as_bytes());
+    left.len() == right.len()
+        && match left.len() {
+            1 => ends_match::<1>(left, right),
+            2..4 => ends_match::<2>(left, right),
+            4..8 => ends_match::<4>(left, right),
+            8..=16 => ends_match::<8>(left, right),
+            _ => left == right,
+        }
 }
 
 fn duplicate_key(key: &str) -> Error {

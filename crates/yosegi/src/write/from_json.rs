@@ -2,48 +2,29 @@
 
 use std::sync::Arc;
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use jiter::{JiterErrorType, JsonErrorType};
 
 use super::{
-    builder::{Place, ValueBuilder},
+    builder::ValueBuilder,
     json_pieces::{Ending, Piece, is_space},
+    json_value::{Failure, ValueParser},
     key_census::KeyCensus,
     sink::{Emit, Input},
 };
-use crate::{
-    Error, Result,
-    column::{Scalar, decimal},
-    limits::MAX_RECORD_BYTES,
-};
+use crate::{Error, Result, limits::MAX_RECORD_BYTES};
 
 /// Files that were joined end to end have one in the middle.
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
-const MAX_DECIMAL_DIGITS: usize = 38;
-/// Any integer of this many characters fits 64 bits.
-const SHORT_INTEGER: usize = 18;
 
+/// Pieces whose records share spreads: one of a large input, or those of many small ones.
 pub(super) struct JsonInput {
-    pub name: Arc<str>,
-    pub piece: Piece,
+    pub pieces: Vec<NamedPiece>,
     pub spread_rows: usize,
 }
 
-/// The builder's errors have no position of their own.
-enum Failure {
-    Syntax(JiterError),
-    Value(Error),
-}
-
-impl From<JiterError> for Failure {
-    fn from(error: JiterError) -> Self {
-        Self::Syntax(error)
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Value(error)
-    }
+pub(super) struct NamedPiece {
+    pub name: Arc<str>,
+    pub piece: Piece,
 }
 
 /// What may come next between records.
@@ -58,12 +39,16 @@ enum Expecting {
 
 impl Input for JsonInput {
     fn build(&self, census: &mut KeyCensus, emit: &mut Emit<'_>) -> Result<()> {
-        self.build_rows(ValueBuilder::new(census, None), emit).map_err(|error| error.in_file(&self.name))
+        let mut builder = ValueBuilder::new(census, None);
+        for piece in &self.pieces {
+            piece.add_rows(&mut builder, self.spread_rows, emit).map_err(|error| error.in_file(&piece.name))?;
+        }
+        Some(builder.finish()?).filter(|rows| rows.len > 0).map_or(Ok(()), emit)
     }
 }
 
-impl JsonInput {
-    fn build_rows(&self, mut builder: ValueBuilder<'_>, emit: &mut Emit<'_>) -> Result<()> {
+impl NamedPiece {
+    fn add_rows(&self, builder: &mut ValueBuilder<'_>, spread_rows: usize, emit: &mut Emit<'_>) -> Result<()> {
         use Expecting::{Array, CommaOrEnd, Element, ElementOrEnd, Record};
         let Piece { bytes, in_array, continues_array, ending, .. } = &self.piece;
         let mut expecting = if *continues_array {
@@ -73,12 +58,12 @@ impl JsonInput {
         } else {
             Record
         };
-        let mut at = 0;
+        let (mut parser, mut at) = (ValueParser::new(bytes), 0);
         while let Some(&byte) = bytes.get(at) {
             (expecting, at) = match (expecting, byte) {
                 _ if is_space(byte) => (expecting, at + 1),
                 (Record | Element | ElementOrEnd, b'{') => {
-                    (if expecting == Record { Record } else { CommaOrEnd }, self.add_record(&mut builder, at)?)
+                    (if expecting == Record { Record } else { CommaOrEnd }, self.add_record(&mut parser, builder, at)?)
                 }
                 (Array, b'[') => (ElementOrEnd, at + 1),
                 (ElementOrEnd | CommaOrEnd, b']') => (Array, at + 1),
@@ -90,27 +75,26 @@ impl JsonInput {
                 (Array, _) => return Err(self.malformed("unexpected text after the array of records", at, at)),
                 _ => return Err(self.malformed("a record must be a JSON object", at, at)),
             };
-            if builder.is_full(self.spread_rows) {
+            if builder.is_full(spread_rows) {
                 emit(builder.finish()?)?;
             }
         }
         if *ending == Ending::TooLong || (*ending == Ending::EndOfInput && !matches!(expecting, Record | Array)) {
             return Err(self.cut_short(at.saturating_sub(1)));
         }
-        Some(builder.finish()?).filter(|rows| rows.len > 0).map_or(Ok(()), emit)
+        Ok(())
     }
 
     /// Returns where the record ends.
-    fn add_record(&self, builder: &mut ValueBuilder<'_>, start: usize) -> Result<usize> {
-        let (mut parser, place) = (Jiter::new(&self.piece.bytes[start..]), builder.next_row());
-        match add_value(&mut parser, Peek::Object, builder, place) {
-            Ok(()) if parser.current_index() <= MAX_RECORD_BYTES => Ok(start + parser.current_index()),
+    fn add_record(&self, parser: &mut ValueParser<'_>, builder: &mut ValueBuilder<'_>, start: usize) -> Result<usize> {
+        let place = builder.next_row();
+        parser.at = start;
+        match parser.add_value(builder, place) {
+            Ok(()) if parser.at - start <= MAX_RECORD_BYTES => Ok(parser.at),
             Ok(()) => Err(self.too_long(start)),
-            Err(Failure::Value(error)) => Err(error.on_line(self.line_of(start + parser.current_index()))),
-            Err(Failure::Syntax(error)) if is_end_of_input(&error) => Err(self.cut_short(start)),
-            Err(Failure::Syntax(error)) => {
-                Err(self.malformed(&error.error_type.to_string(), start, start + error.index))
-            }
+            Err(Failure::Value(error)) => Err(error.on_line(self.line_of(parser.at))),
+            Err(Failure::Syntax(problem)) if is_end_of_input(&problem) => Err(self.cut_short(start)),
+            Err(Failure::Syntax(problem)) => Err(self.malformed(&problem.to_string(), start, parser.at)),
         }
     }
 
@@ -149,71 +133,7 @@ impl JsonInput {
     }
 }
 
-fn is_end_of_input(error: &JiterError) -> bool {
-    use JsonErrorType::{EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue};
-    matches!(
-        error.error_type,
-        JiterErrorType::JsonError(
-            EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue
-        )
-    )
-}
-
-/// The builder limits the depth of this recursion.
-fn add_value(parser: &mut Jiter<'_>, peek: Peek, builder: &mut ValueBuilder<'_>, place: Place) -> Result<(), Failure> {
-    match peek {
-        Peek::String => builder.scalar(place, Scalar::Text(parser.known_str()?.as_bytes()))?,
-        Peek::True | Peek::False => builder.scalar(place, Scalar::Boolean(parser.known_bool(peek)?))?,
-        Peek::Null => parser.known_null().map(|()| builder.null(place))??,
-        Peek::Object => {
-            let mut object = builder.object(place)?;
-            let mut key = parser.known_object()?;
-            while let Some(name) = key {
-                let (place, peek) = (builder.field(&mut object, name)?, parser.peek()?);
-                add_value(parser, peek, builder, place)?;
-                key = parser.next_key()?;
-            }
-        }
-        Peek::Array => {
-            let array = builder.array(place)?;
-            let mut next = parser.known_array()?;
-            while let Some(peek) = next {
-                let place = builder.element(&array);
-                add_value(parser, peek, builder, place)?;
-                next = parser.array_step()?;
-            }
-        }
-        _ => add_number(parser.known_number_bytes(peek)?, builder, place)?,
-    }
-    Ok(())
-}
-
-/// From valid JSON. A number that no 64-bit type holds keeps its digits.
-#[inline]
-fn add_number(text: &[u8], builder: &mut ValueBuilder<'_>, place: Place) -> Result<()> {
-    let digits = text.strip_prefix(b"-").unwrap_or(text);
-    let is_integer = digits.iter().all(u8::is_ascii_digit);
-    if is_integer && digits.len() <= SHORT_INTEGER {
-        let magnitude = digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0'));
-        return builder.scalar(place, Scalar::Integer(if digits.len() < text.len() { -magnitude } else { magnitude }));
-    }
-    let characters = str::from_utf8(text).unwrap_or_default();
-    let scalar = if is_integer {
-        let wide = || {
-            decimal::parse(text, 0)
-                .filter(|_| digits.len() <= MAX_DECIMAL_DIGITS)
-                .map(|value| Scalar::Decimal(value, 0))
-        };
-        characters.parse().ok().map(Scalar::Integer).or_else(wide)
-    } else {
-        let is_zero = || {
-            digits.iter().take_while(|byte| !byte.eq_ignore_ascii_case(&b'e')).all(|byte| matches!(byte, b'0' | b'.'))
-        };
-        characters
-            .parse()
-            .ok()
-            .filter(|number: &f64| number.is_finite() && (*number != 0.0 || is_zero()))
-            .map(Scalar::Double)
-    };
-    builder.scalar(place, scalar.unwrap_or(Scalar::Number(text)))
+fn is_end_of_input(problem: &JiterErrorType) -> bool {
+    use JsonErrorType::{EofWhileParsingString, EofWhileParsingValue};
+    matches!(problem, JiterErrorType::JsonError(EofWhileParsingString | EofWhileParsingValue))
 }

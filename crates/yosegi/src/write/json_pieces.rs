@@ -4,6 +4,8 @@ use std::io::Read;
 
 use crate::{Result, limits::MAX_RECORD_BYTES};
 
+const SMALL_INPUT_BYTES: usize = 1 << 20;
+
 /// Whole records, unless the input is malformed.
 pub(super) struct Piece {
     pub bytes: Vec<u8>,
@@ -29,6 +31,7 @@ pub(super) struct Pieces<R> {
     carried: Vec<u8>,
     line: usize,
     in_array: Option<bool>,
+    has_ended: bool,
 }
 
 pub(super) fn is_space(byte: u8) -> bool {
@@ -37,20 +40,21 @@ pub(super) fn is_space(byte: u8) -> bool {
 
 impl<R: Read> Pieces<R> {
     pub fn new(input: R, target_bytes: usize) -> Self {
-        Self { input, target_bytes, carried: Vec::new(), line: 1, in_array: None }
+        Self { input, target_bytes, carried: Vec::new(), line: 1, in_array: None, has_ended: false }
     }
 
-    /// Not to be called again once a piece has not ended between records.
-    pub fn next_piece(&mut self) -> Result<Piece> {
+    fn next_piece(&mut self) -> Result<Piece> {
         let (mut bytes, continues_array) = (std::mem::take(&mut self.carried), self.in_array == Some(true));
         let ending = loop {
             let wanted = self.target_bytes.max(bytes.len());
-            bytes.reserve_exact(wanted);
-            let has_more = self.input.by_ref().take(wanted as u64).read_to_end(&mut bytes)? == wanted;
+            let has_more = self.read_up_to(wanted, &mut bytes)?;
             self.in_array =
                 self.in_array.or_else(|| bytes.iter().find(|&&byte| !is_space(byte)).map(|&first| first == b'['));
             let cut = match self.in_array {
-                _ if !has_more => break Ending::EndOfInput,
+                _ if !has_more => {
+                    bytes.shrink_to_fit();
+                    break Ending::EndOfInput;
+                }
                 Some(true) => scan_for_cut(&bytes, usize::from(continues_array), 1),
                 _ => cut_between_lines(&bytes).or_else(|| scan_for_cut(&bytes, 0, 0)),
             };
@@ -62,8 +66,27 @@ impl<R: Read> Pieces<R> {
             }
         };
         let first_line = self.line;
+        self.has_ended = ending != Ending::BetweenRecords;
         self.line += memchr::memchr_iter(b'\n', &bytes).count();
         Ok(Piece { bytes, first_line, in_array: self.in_array == Some(true), continues_array, ending })
+    }
+
+    /// Whether all `wanted` bytes came. Room for them is made only once the input proves not to be small.
+    fn read_up_to(&mut self, wanted: usize, bytes: &mut Vec<u8>) -> Result<bool> {
+        let (end, trial) = (bytes.len() + wanted, wanted.min(SMALL_INPUT_BYTES));
+        if self.input.by_ref().take(trial as u64).read_to_end(bytes)? == trial {
+            bytes.reserve_exact(wanted - trial);
+            self.input.by_ref().take((wanted - trial) as u64).read_to_end(bytes)?;
+        }
+        Ok(bytes.len() == end)
+    }
+}
+
+impl<R: Read> Iterator for Pieces<R> {
+    type Item = Result<Piece>;
+
+    fn next(&mut self) -> Option<Result<Piece>> {
+        (!self.has_ended).then(|| self.next_piece())
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod from_arrow;
 mod from_json;
 mod from_variant;
 mod json_pieces;
+mod json_value;
 mod key_census;
 mod map_columns;
 mod schemaless;

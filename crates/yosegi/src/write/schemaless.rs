@@ -6,8 +6,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{
     builder::{Place, ValueBuilder},
-    from_json::JsonInput,
-    json_pieces::{Ending, Pieces},
+    from_json::{JsonInput, NamedPiece},
+    json_pieces::Pieces,
     key_census::KeyCensus,
     sink::{Emit, Input, SpreadSink},
 };
@@ -43,18 +43,34 @@ impl<W: Write> SchemalessWriter<W> {
     ///
     /// The text is UTF-8, or UTF-16 with a byte-order mark. Errors give `name` and the line.
     pub fn write_json(&mut self, name: &str, input: impl Read) -> Result<()> {
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        self.write_json_inputs([Ok((name, input))])
+    }
+
+    /// As [`write_json`](Self::write_json) for each of `inputs`, but small ones share spreads and all cores.
+    pub fn write_json_inputs<'a>(
+        &mut self,
+        inputs: impl IntoIterator<Item = Result<(&'a str, impl Read)>>,
+    ) -> Result<()> {
         let piece_bytes = (JSON_IN_FLIGHT / self.sink.capacity()).clamp(MIN_PIECE_BYTES, MAX_PIECE_BYTES);
-        let mut pieces = Pieces::new(text, piece_bytes.min(self.sink.options().spread_bytes));
+        let piece_bytes = piece_bytes.min(self.sink.options().spread_bytes);
+        let spread_rows = self.sink.options().spread_rows;
         self.sink.guarded(|sink| {
-            loop {
-                let piece = pieces.next_piece().map_err(|error| error.in_file(name))?;
-                let is_last = piece.ending != Ending::BetweenRecords;
-                sink.submit(JsonInput { name: name.into(), piece, spread_rows: sink.options().spread_rows }, is_last)?;
-                if is_last {
-                    return sink.drain();
+            let (mut waiting, mut waiting_bytes) = (Vec::new(), 0);
+            for input in inputs {
+                let (name, input) = input?;
+                let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+                for piece in Pieces::new(text, piece_bytes) {
+                    let piece = piece.map_err(|error| error.in_file(name))?;
+                    waiting_bytes += piece.bytes.len();
+                    waiting.push(NamedPiece { name: name.into(), piece });
+                    if waiting_bytes > piece_bytes / 2 {
+                        sink.submit(JsonInput { pieces: std::mem::take(&mut waiting), spread_rows }, false)?;
+                        waiting_bytes = 0;
+                    }
                 }
             }
+            sink.submit(JsonInput { pieces: waiting, spread_rows }, true)?;
+            sink.drain()
         })
     }
 

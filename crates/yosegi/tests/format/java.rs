@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 use yosegi::SchemalessWriter;
 
 use crate::support::{
-    borrowed, cases, from_batches, from_json, parse_lines, random, to_lines,
+    borrowed,
+    cases::{self, Case},
+    from_batches, from_json, open, parse_lines, random, to_lines,
     values::{same_after_widening, without_empties},
     varied_options, write_options,
 };
@@ -38,6 +40,22 @@ fn rewritten_corpus() -> Vec<Sample> {
         }
     }
     samples
+}
+
+/// Chunks from every version of the Java library, copied beside ours: each case alone, and all in one file.
+fn merged_corpus() -> Vec<Sample> {
+    let merged = |name: String, cases: &[Case], options: &[(&str, &str)]| {
+        let own = open(&from_json(r#"{"ours":[1,"x"]}"#, &[]));
+        let files = cases.iter().map(Case::file).chain([own]).map(Ok);
+        let expected = cases.iter().flat_map(Case::expected).chain([json!({"ours": [1, "x"]})]).collect();
+        Sample { name, bytes: yosegi::merge(files, Vec::new(), &write_options(options)).unwrap(), expected }
+    };
+    // Java's reader fails on some of its own files, and copying their chunks cannot mend that.
+    let mut cases = cases::suites(&["core", "public", "legacy"]);
+    cases.retain(|case| case.entry["java_reader_bug"].is_null());
+    let alone =
+        cases.chunks(1).enumerate().map(|(index, case)| merged(format!("{}-{index}-merged", case[0].name), case, &[]));
+    alone.chain([merged("all-merged".into(), &cases, &[("block.size", "1000000")])]).collect()
 }
 
 fn random_json() -> Vec<Sample> {
@@ -90,7 +108,7 @@ fn logical_types() -> Vec<Sample> {
 fn java_reads_our_files_with_its_pushdown_on() {
     let class_path = std::env::var("YOSEGI_JAVA_JARS").unwrap();
     let (samples, directory) = (
-        [rewritten_corpus(), random_json(), logical_types()].into_iter().flatten().collect::<Vec<_>>(),
+        [rewritten_corpus(), merged_corpus(), random_json(), logical_types()].into_iter().flatten().collect::<Vec<_>>(),
         tempfile::tempdir().unwrap(),
     );
     samples.iter().for_each(|sample| fs::write(directory.path().join(&sample.name), &sample.bytes).unwrap());

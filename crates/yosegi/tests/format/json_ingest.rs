@@ -112,6 +112,22 @@ fn a_malformed_record_is_an_error_with_its_line() {
 }
 
 #[test]
+fn any_changed_byte_is_read_or_refused_as_by_another_parser() {
+    let record = r#"{"a":[1,-20,3.5e1,{},[]],"long plain name":"é and so on","\u00e9\n":{"t":true,"n":null},"z":0}"#;
+    for (at, byte) in (1..record.len()).flat_map(|at| b"\"\\,:{}[] \n\x1f019.eE-x\xc3".map(|byte| (at, byte))) {
+        let mut changed = record.as_bytes().to_vec();
+        changed[at] = byte;
+        let expected: Option<Vec<Value>> =
+            serde_json::Deserializer::from_slice(&changed).into_iter().map(Result::ok).collect();
+        let bytes = try_from_json(&changed, &[("compression", "none")]).ok();
+        // The other parser reads the integer `-0` as a float.
+        if !changed.windows(2).any(|pair| pair == b"-0") {
+            assert_eq!(bytes.map(|bytes| stored_rows(open(&bytes).scan())), expected, "{}", changed.escape_ascii());
+        }
+    }
+}
+
+#[test]
 fn an_object_keyed_by_identifiers_is_stored_as_entries_and_reads_as_variant() {
     let row = |row: usize| match row % 100 {
         0 => json!({"by_id": [row]}),
