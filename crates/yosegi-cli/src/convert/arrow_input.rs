@@ -16,7 +16,7 @@ use parquet::{
         ARROW_SCHEMA_META_KEY,
         arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder},
     },
-    basic::Type as PhysicalType,
+    basic::{ConvertedType, Type as PhysicalType},
     variant::{VariantArray, unshred_variant},
 };
 
@@ -74,7 +74,12 @@ fn open_ipc(mut file: File) -> Result<Box<dyn RecordBatchReader>> {
 }
 
 fn open_parquet(file: File) -> Result<(Box<dyn RecordBatchReader>, f64)> {
-    let metadata = with_spark_timestamps(ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?)?;
+    let mut metadata = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?;
+    let pairs = metadata.metadata().file_metadata().key_value_metadata();
+    if !pairs.into_iter().flatten().any(|pair| pair.key == ARROW_SCHEMA_META_KEY) {
+        refuse_intervals(&metadata)?;
+        metadata = with_spark_timestamps(metadata)?;
+    }
     let rows = metadata.metadata().file_metadata().num_rows().max(1);
     let row_bytes = metadata.metadata().row_groups().iter().map(|row| row.total_byte_size() / row.num_rows().max(1));
     let batch_rows = (BATCH_BYTES / row_bytes.max().unwrap_or(1).max(1) as usize).max(1);
@@ -87,12 +92,18 @@ fn open_parquet(file: File) -> Result<(Box<dyn RecordBatchReader>, f64)> {
     Ok((Box::new(arrow_array::RecordBatchIterator::new(reader, schema)), bytes_per_row))
 }
 
+/// The Parquet library would drop their months without a word.
+fn refuse_intervals(metadata: &ArrowReaderMetadata) -> Result<()> {
+    let mut leaves = metadata.parquet_schema().columns().iter();
+    let Some(leaf) = leaves.find(|leaf| leaf.converted_type() == ConvertedType::INTERVAL) else { return Ok(()) };
+    bail!("the column {} is a Parquet INTERVAL, whose months would be lost; export it as another type", leaf.path())
+}
+
 /// Reads INT96 as Spark means it, an instant in microseconds. In nanoseconds, years past 2262 would wrap around.
 fn with_spark_timestamps(metadata: ArrowReaderMetadata) -> Result<ArrowReaderMetadata> {
-    let pairs = metadata.metadata().file_metadata().key_value_metadata();
     let is_int96: Vec<_> =
         metadata.parquet_schema().columns().iter().map(|leaf| leaf.physical_type() == PhysicalType::INT96).collect();
-    if !is_int96.contains(&true) || pairs.into_iter().flatten().any(|pair| pair.key == ARROW_SCHEMA_META_KEY) {
+    if !is_int96.contains(&true) {
         return Ok(metadata);
     }
     let mut leaves = is_int96.into_iter();

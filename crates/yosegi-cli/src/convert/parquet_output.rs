@@ -17,6 +17,8 @@ use rayon::prelude::*;
 
 const ROW_GROUP_ROWS: usize = 1 << 20;
 const ROW_GROUP_BYTES: usize = 128 << 20;
+/// A larger dictionary falls out of the cache, and saves little once pages are compressed.
+const DICTIONARY_BYTES: usize = 128 << 10;
 
 pub struct ParquetWriter<W: Write + Send> {
     file: SerializedFileWriter<W>,
@@ -29,7 +31,8 @@ pub struct ParquetWriter<W: Write + Send> {
 
 impl<W: Write + Send> ParquetWriter<W> {
     pub fn new(sink: W, schema: SchemaRef, compression: Compression) -> Result<Self> {
-        let properties = WriterProperties::builder().set_compression(compression).build();
+        let properties = WriterProperties::builder().set_compression(compression);
+        let properties = properties.set_dictionary_page_size_limit(DICTIONARY_BYTES).build();
         let (file, factory) = ArrowWriter::try_new(sink, schema.clone(), Some(properties))?.into_serialized_writer()?;
         Ok(Self { file, factory, schema, columns: Vec::new(), rows: 0 })
     }

@@ -38,7 +38,7 @@ fn a_table_aligns_numbers_and_wide_characters() {
 
 #[test]
 fn control_characters_never_reach_the_terminal() {
-    const HOSTILE: &str = "x\u{1b}[2J\u{7}\r\u{7f}\u{9b}y";
+    const HOSTILE: &str = "x\u{1b}[2J\u{7}\r\u{7f}\u{9b}£ and a longer run of plain text\"";
     let (sandbox, rows) = (Sandbox::new(), [json!({HOSTILE: HOSTILE, "o": {HOSTILE: [HOSTILE]}})]);
     sandbox.store("d/a.yosegi", &rows);
     std::fs::rename(sandbox.path("d/a.yosegi"), sandbox.path(&format!("d/{HOSTILE}.yosegi"))).unwrap();

@@ -3,13 +3,13 @@
 use std::{fs::File, io::Write, sync::Arc};
 
 use arrow_array::{
-    ArrayRef, BinaryArray, Date32Array, Decimal128Array, Int8Array, ListArray, RecordBatch, StringArray,
-    TimestampMicrosecondArray, UInt64Array,
+    ArrayRef, BinaryArray, Date32Array, Decimal128Array, Int8Array, IntervalYearMonthArray, ListArray, RecordBatch,
+    StringArray, TimestampMicrosecondArray, UInt64Array,
     builder::{Int32Builder, MapBuilder, StringBuilder},
     types::Int32Type,
 };
 use flate2::{Compression, write::GzEncoder};
-use parquet::arrow::{ArrowWriter, arrow_reader::ParquetRecordBatchReader};
+use parquet::arrow::{ArrowWriter, arrow_reader::ParquetRecordBatchReader, arrow_writer::ArrowWriterOptions};
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, assert_identical, numbered, to_lines};
@@ -46,8 +46,9 @@ fn typed_batch() -> RecordBatch {
     RecordBatch::try_from_iter(columns).unwrap()
 }
 
-fn write_parquet(sandbox: &Sandbox, name: &str, batch: &RecordBatch) {
-    let mut writer = ArrowWriter::try_new(File::create(sandbox.path(name)).unwrap(), batch.schema(), None).unwrap();
+fn write_parquet(sandbox: &Sandbox, name: &str, batch: &RecordBatch, options: ArrowWriterOptions) {
+    let file = File::create(sandbox.path(name)).unwrap();
+    let mut writer = ArrowWriter::try_new_with_options(file, batch.schema(), options).unwrap();
     writer.write(batch).unwrap();
     writer.close().unwrap();
 }
@@ -118,7 +119,7 @@ fn a_device_or_a_pipe_is_written_in_place() {
 #[test]
 fn types_survive_parquet_arrow_and_merging() {
     let (sandbox, batch) = (Sandbox::new(), typed_batch());
-    write_parquet(&sandbox, "0.parquet", &batch);
+    write_parquet(&sandbox, "0.parquet", &batch, ArrowWriterOptions::new());
     let steps = ["0.parquet", "1.yosegi", "2.arrow", "3.yosegi", "4.arrows", "5.yosegi"];
     steps.windows(2).for_each(|pair| drop(sandbox.run(&format!("convert {} {}", pair[0], pair[1])).ok()));
     sandbox.run("merge 5.yosegi 6.yosegi").ok();
@@ -161,6 +162,15 @@ fn parquet_files_may_lack_columns_but_not_differ_in_type() {
     sandbox.run("convert a.parquet b.parquet ab.yosegi").ok();
     assert_eq!(sandbox.run("cat ab.yosegi").rows(), [json!({"x": 1, "y": null}), json!({"x": null, "y": "b"})]);
     sandbox.run("convert a.parquet c.parquet ac.yosegi").exits(1, &["\"x\"", "a.parquet", "c.parquet"]);
+}
+
+#[test]
+fn a_parquet_interval_is_refused_rather_than_losing_its_months() {
+    let (sandbox, months) = (Sandbox::new(), Arc::new(IntervalYearMonthArray::from(vec![14])) as ArrayRef);
+    let batch = RecordBatch::try_from_iter([("term", months)]).unwrap();
+    // As a writer that knows nothing of Arrow leaves it.
+    write_parquet(&sandbox, "a.parquet", &batch, ArrowWriterOptions::new().with_skip_arrow_metadata(true));
+    sandbox.run("convert a.parquet a.yosegi").exits(1, &["a.parquet", "term", "INTERVAL"]);
 }
 
 #[test]

@@ -16,6 +16,9 @@ use crate::{
 };
 
 const NULL: &[u8] = b"null";
+const DELETE: u8 = 0x7F;
+/// The first byte of U+0080 to U+00BF.
+const C1_LEAD: u8 = 0xC2;
 
 /// The JSON of each value. Empties that may stand for an absent value count as absent.
 pub(crate) fn render(column: &Column) -> Result<Rendered> {
@@ -127,27 +130,46 @@ fn write_scalar(scalar: Scalar<'_>, out: &mut Vec<u8>) {
 
 /// Escapes every control character, DEL and the C1 range too, because the text may reach a terminal.
 fn write_string(bytes: &[u8], out: &mut Vec<u8>) {
-    const C1_LEAD: u8 = 0xC2;
-    let (suspect, high_bits) = bytes.iter().fold((false, 0), |(suspect, high_bits), &byte| {
-        (
-            suspect | (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte == 0x7F) | (byte == C1_LEAD),
-            high_bits | byte,
-        )
-    });
+    let (suspect, high_bits) = bytes
+        .iter()
+        .fold((false, 0), |(suspect, high_bits), &byte| (suspect | may_need_escape(byte), high_bits | byte));
     out.push(b'"');
-    if !suspect && (high_bits.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok()) {
-        out.extend_from_slice(bytes);
+    if !high_bits.is_ascii() && simdutf8::basic::from_utf8(bytes).is_err() {
+        write_escaped(String::from_utf8_lossy(bytes).as_bytes(), out);
+    } else if suspect {
+        write_escaped(bytes, out);
     } else {
-        for character in String::from_utf8_lossy(bytes).chars() {
-            match character {
-                '"' | '\\' => out.extend_from_slice(&[b'\\', character as u8]),
-                '\n' => out.extend_from_slice(b"\\n"),
-                '\r' => out.extend_from_slice(b"\\r"),
-                '\t' => out.extend_from_slice(b"\\t"),
-                _ if character.is_control() => drop(write!(out, "\\u{:04x}", u32::from(character))),
-                _ => out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
-            }
-        }
+        out.extend_from_slice(bytes);
     }
     out.push(b'"');
+}
+
+#[inline]
+fn may_need_escape(byte: u8) -> bool {
+    (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte == DELETE) | (byte == C1_LEAD)
+}
+
+/// From valid UTF-8.
+fn write_escaped(mut text: &[u8], out: &mut Vec<u8>) {
+    loop {
+        let is_plain = |run: &&[u8; 16]| !run.iter().fold(false, |any, &byte| any | may_need_escape(byte));
+        let skipped = 16 * text.as_chunks().0.iter().take_while(is_plain).count();
+        let plain = skipped + text[skipped..].iter().take_while(|&&byte| !may_need_escape(byte)).count();
+        out.extend_from_slice(&text[..plain]);
+        // The second byte of such a character is also its number.
+        let (character, length) = match text[plain..] {
+            [] => return,
+            [C1_LEAD, second, ..] => (char::from(second), 2),
+            [only, ..] => (char::from(only), 1),
+        };
+        match character {
+            '"' | '\\' => out.extend_from_slice(&[b'\\', character as u8]),
+            '\n' => out.extend_from_slice(b"\\n"),
+            '\r' => out.extend_from_slice(b"\\r"),
+            '\t' => out.extend_from_slice(b"\\t"),
+            _ if character.is_control() => drop(write!(out, "\\u{:04x}", u32::from(character))),
+            _ => out.extend_from_slice(&text[plain..plain + length]),
+        }
+        text = &text[plain + length..];
+    }
 }

@@ -15,6 +15,8 @@ use crate::{Error, Result, limits::MAX_RECORD_BYTES};
 
 /// Files that were joined end to end have one in the middle.
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+/// How much of the text at fault an error shows.
+const QUOTED_BYTES: usize = 12;
 
 /// Pieces whose records share spreads: one of a large input, or those of many small ones.
 pub(super) struct JsonInput {
@@ -35,6 +37,20 @@ enum Expecting {
     ElementOrEnd,
     Element,
     CommaOrEnd,
+}
+
+impl Expecting {
+    fn objection_to(self, text: &[u8]) -> String {
+        let found = text[..text.len().min(QUOTED_BYTES)].split(|&byte| is_space(byte)).next().unwrap_or_default();
+        let objection = match (self, text[0]) {
+            (Self::Element, b']') => return "trailing comma".into(),
+            (Self::Record, b',') => return "records that are separated by commas need `[` and `]` around them".into(),
+            (Self::CommaOrEnd, _) => "expected `,` or `]`",
+            (Self::Array, _) => "expected nothing after the array of records",
+            _ => "a record must be a JSON object",
+        };
+        format!("{objection}, but found {:?}", String::from_utf8_lossy(found))
+    }
 }
 
 impl Input for JsonInput {
@@ -71,9 +87,7 @@ impl NamedPiece {
                 (Record | Array, _) if bytes[at..].starts_with(BYTE_ORDER_MARK) => {
                     (expecting, at + BYTE_ORDER_MARK.len())
                 }
-                (CommaOrEnd, _) => return Err(self.malformed("expected `,` or `]`", at, at)),
-                (Array, _) => return Err(self.malformed("unexpected text after the array of records", at, at)),
-                _ => return Err(self.malformed("a record must be a JSON object", at, at)),
+                _ => return Err(self.malformed(&expecting.objection_to(&bytes[at..]), at, at)),
             };
             if builder.is_full(spread_rows) {
                 emit(builder.finish()?)?;
@@ -116,15 +130,18 @@ impl NamedPiece {
 
     fn malformed(&self, problem: &str, record_start: usize, at: usize) -> Error {
         let bytes = &self.piece.bytes;
-        let nearby = &bytes[at.saturating_sub(4).min(bytes.len())..(at + 4).min(bytes.len())];
+        let (rest, before) = (&bytes[at.min(bytes.len())..], at.saturating_sub(4).min(bytes.len()));
         let problem = match problem {
-            _ if nearby.contains(&0) => {
+            _ if bytes[before..].iter().take(8).any(|&byte| byte == 0) => {
                 "there is a zero byte, as in UTF-16 without a byte-order mark or in a file that is not text"
             }
             "invalid unicode code point" => "the text is not UTF-8",
-            _ if matches!(bytes.get(at), Some(b'N' | b'I')) && at > record_start => {
-                "NaN and Infinity are not JSON numbers"
+            "unexpected end of hex escape" | "lone leading surrogate in hex escape" => {
+                "a string has half of a surrogate pair, which is not a character"
             }
+            _ if rest.starts_with(b"NaN") || rest.starts_with(b"Infinity") => "NaN and Infinity are not JSON numbers",
+            _ if rest.starts_with(b"//") || rest.starts_with(b"/*") || rest.starts_with(b"#") => "JSON has no comments",
+            _ if rest.starts_with(b"'") => "strings need double quotes",
             other => other,
         };
         let (first, own) = (self.line_of(record_start), self.line_of(at));

@@ -83,7 +83,7 @@ fn json_as_people_save_it_gives_the_same_rows() {
 #[test]
 fn a_malformed_record_is_an_error_with_its_line() {
     let good = "{\"a\":1}\n".repeat(20);
-    let cases: [(&[u8], &str); 9] = [
+    let cases: [(&[u8], &str); 15] = [
         (b"{\"a\":}", "malformed JSON"),
         (b"{\"a\":1", "malformed JSON"),
         (b"{\"a\":\"open", "malformed JSON"),
@@ -92,6 +92,12 @@ fn a_malformed_record_is_an_error_with_its_line() {
         (b"{\"a\":\"\xff\"}", "UTF-8"),
         (b"{\"a\":1,\"a\":2}", "\"a\" twice"),
         (b"7", "must be a JSON object"),
+        (b"```json", "found \"```json\""),
+        (b"// a note", "no comments"),
+        (b"{'a':1}", "double quotes"),
+        (b"{\"a\":1},", "separated by commas"),
+        (b"{\"a\":-Infinity}", "Infinity"),
+        (b"{\"a\":\"\\ud83d cut\"}", "surrogate"),
         (b"{\0\"\0a\0", "UTF-16"),
     ];
     for (bad, cause) in cases {
