@@ -31,6 +31,10 @@ impl<T: Send + 'static> Pipeline<T> {
         if self.threaded { rayon::current_num_threads() + 2 } else { 1 }
     }
 
+    pub fn len(&self) -> usize {
+        self.pending.len()
+    }
+
     pub fn is_full(&self) -> bool {
         self.pending.len() >= self.capacity()
     }

@@ -55,7 +55,7 @@ impl<R: Read> Pieces<R> {
                     bytes.shrink_to_fit();
                     break Ending::EndOfInput;
                 }
-                Some(true) => scan_for_cut(&bytes, usize::from(continues_array), 1),
+                Some(true) => scan_for_cut(&bytes, isize::from(continues_array), 1),
                 _ => cut_between_lines(&bytes).or_else(|| scan_for_cut(&bytes, 0, 0)),
             };
             if let Some(cut) = cut {
@@ -103,26 +103,25 @@ fn cut_between_lines(bytes: &[u8]) -> Option<usize> {
 }
 
 /// The end of the last whole record at `record_depth`: after its comma in an array, and else after its brace.
-fn scan_for_cut(bytes: &[u8], mut depth: usize, record_depth: usize) -> Option<usize> {
-    let (mut cut, mut at) = (None, 0);
-    while let Some(&byte) = bytes.get(at) {
-        at += 1;
-        match byte {
-            b'"' => {
-                while let Some(&inner) = bytes.get(at) {
-                    at += if inner == b'\\' { 2 } else { 1 };
-                    if inner == b'"' {
-                        break;
-                    }
-                }
-            }
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        if depth == record_depth && byte == if record_depth == 0 { b'}' } else { b',' } {
-            cut = Some(at);
+///
+/// Only a cut takes a branch, since the bytes of JSON cannot be predicted.
+fn scan_for_cut(bytes: &[u8], mut depth: isize, record_depth: isize) -> Option<usize> {
+    let last_of_record = if record_depth == 0 { b'}' } else { b',' };
+    let (mut cut, mut in_string, mut is_escaped) = (None, false, false);
+    for (at, &byte) in bytes.iter().enumerate() {
+        in_string ^= (byte == b'"') & !is_escaped;
+        is_escaped = (byte == b'\\') & !is_escaped;
+        depth += isize::from(DEPTH_CHANGE[usize::from(byte)]) * isize::from(!in_string);
+        if (depth == record_depth) & (byte == last_of_record) & !in_string {
+            cut = Some(at + 1);
         }
     }
     cut
 }
+
+const DEPTH_CHANGE: [i8; 256] = {
+    let mut changes = [0; 256];
+    (changes[b'{' as usize], changes[b'[' as usize]) = (1, 1);
+    (changes[b'}' as usize], changes[b']' as usize]) = (-1, -1);
+    changes
+};

@@ -16,10 +16,10 @@ use crate::{
     column::{Body, Column},
 };
 
-/// The JSON text that is held at once, over all threads. Its columns take a few times as much.
-const JSON_IN_FLIGHT: usize = 64 << 20;
-const MIN_PIECE_BYTES: usize = 1 << 20;
-const MAX_PIECE_BYTES: usize = 16 << 20;
+/// The same on any machine, so that the same input gives the same spreads.
+const PIECE_BYTES: usize = 8 << 20;
+/// Bounds memory where cores are many. The one thread that reads could hardly feed more.
+const MOST_PIECES_AT_ONCE: usize = 8;
 
 /// Writes records of any shape. Each field becomes a column, and a field of mixed types a union.
 ///
@@ -51,8 +51,7 @@ impl<W: Write> SchemalessWriter<W> {
         &mut self,
         inputs: impl IntoIterator<Item = Result<(&'a str, impl Read)>>,
     ) -> Result<()> {
-        let piece_bytes = (JSON_IN_FLIGHT / self.sink.capacity()).clamp(MIN_PIECE_BYTES, MAX_PIECE_BYTES);
-        let piece_bytes = piece_bytes.min(self.sink.options().spread_bytes);
+        let piece_bytes = PIECE_BYTES.min(self.sink.options().spread_bytes);
         let spread_rows = self.sink.options().spread_rows;
         self.sink.guarded(|sink| {
             let (mut waiting, mut waiting_bytes) = (Vec::new(), 0);
@@ -65,6 +64,7 @@ impl<W: Write> SchemalessWriter<W> {
                     waiting.push(NamedPiece { name: name.into(), piece });
                     if waiting_bytes > piece_bytes / 2 {
                         sink.submit(JsonInput { pieces: std::mem::take(&mut waiting), spread_rows }, false)?;
+                        sink.drain_to(MOST_PIECES_AT_ONCE - 1)?;
                         waiting_bytes = 0;
                     }
                 }

@@ -76,11 +76,6 @@ impl<W: Write> SpreadSink<W> {
         &self.recipe.options
     }
 
-    /// How many inputs may be held at once.
-    pub fn capacity(&self) -> usize {
-        self.jobs.capacity()
-    }
-
     /// Runs a step after which the file is only whole if it succeeded.
     pub fn guarded(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.has_failed {
@@ -114,7 +109,12 @@ impl<W: Write> SpreadSink<W> {
     }
 
     pub fn drain(&mut self) -> Result<()> {
-        while !self.jobs.is_idle() {
+        self.drain_to(0)
+    }
+
+    /// Waits until at most so many inputs are held.
+    pub fn drain_to(&mut self, inputs: usize) -> Result<()> {
+        while self.jobs.len() > inputs {
             self.append_oldest()?;
         }
         Ok(())
