@@ -50,9 +50,9 @@ fn merged_corpus() -> Vec<Sample> {
         let expected = cases.iter().flat_map(Case::expected).chain([json!({"ours": [1, "x"]})]).collect();
         Sample { name, bytes: yosegi::merge(files, Vec::new(), &write_options(options)).unwrap(), expected }
     };
-    // Java's reader fails on some of its own files, and copying their chunks cannot mend that.
+    // Copying chunks cannot mend those that Java's own reader fails on, or whose own bounds are wrong.
     let mut cases = cases::suites(&["core", "public", "legacy"]);
-    cases.retain(|case| case.entry["java_reader_bug"].is_null());
+    cases.retain(|case| case.entry["java_reader_bug"].is_null() && case.name != "string_lone_surrogate");
     let alone =
         cases.chunks(1).enumerate().map(|(index, case)| merged(format!("{}-{index}-merged", case[0].name), case, &[]));
     alone.chain([merged("all-merged".into(), &cases, &[("block.size", "1000000")])]).collect()
@@ -106,11 +106,17 @@ fn logical_types() -> Vec<Sample> {
 #[test]
 #[ignore = "needs YOSEGI_JAVA_JARS"]
 fn java_reads_our_files_with_its_pushdown_on() {
-    let class_path = std::env::var("YOSEGI_JAVA_JARS").unwrap();
-    let (samples, directory) = (
-        [rewritten_corpus(), merged_corpus(), random_json(), logical_types()].into_iter().flatten().collect::<Vec<_>>(),
-        tempfile::tempdir().unwrap(),
-    );
+    assert_java_reads([rewritten_corpus(), random_json(), logical_types()].into_iter().flatten().collect());
+}
+
+#[test]
+#[ignore = "needs YOSEGI_JAVA_JARS"]
+fn java_reads_merged_files_with_its_pushdown_on() {
+    assert_java_reads(merged_corpus());
+}
+
+fn assert_java_reads(samples: Vec<Sample>) {
+    let (class_path, directory) = (std::env::var("YOSEGI_JAVA_JARS").unwrap(), tempfile::tempdir().unwrap());
     samples.iter().for_each(|sample| fs::write(directory.path().join(&sample.name), &sample.bytes).unwrap());
     let program = cases::repository().join("crates/yosegi/tests/format/JavaReader.java");
     let mut java = Command::new("java");
