@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_schema::{DataType, Field, TimeUnit};
+use arrow_schema::{DataType, Field, Schema, TimeUnit};
 
 use super::{
     declared::{list_element, map_fields, plain_scalar, unwrapped},
@@ -64,7 +64,8 @@ type Spreads<'a> = &'a dyn Fn(usize) -> bool;
 impl Inference<'_> {
     pub fn add_block(&self, root: &mut TypeNode) -> Result<()> {
         for schema in self.block.extension.iter().flat_map(|extension| &extension.schemas) {
-            let fields = schema_from_bytes(schema)?.fields;
+            let Schema { fields, metadata } = schema_from_bytes(schema)?;
+            root.add_metadata(metadata.iter().map(|(key, value)| (key.clone(), value.clone())).collect());
             let spreads = |spread| self.block.schema_of(spread) == Some(schema);
             let spreads: Vec<bool> = (0..self.block.spread_rows.len()).map(spreads).collect();
             self.add_declared_fields(root, &fields, Some(&self.block.root), &|spread| spreads[spread])?;

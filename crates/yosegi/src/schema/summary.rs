@@ -29,7 +29,7 @@ pub struct SchemaSummary {
     rows: u64,
 }
 
-/// The logical schema, if every spread records the same one.
+/// The first logical schema, if every spread records one with the same fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 enum Recorded {
     #[default]
@@ -42,9 +42,16 @@ impl Recorded {
     fn merge(&mut self, other: Self) {
         if *self == Self::NoSpreads {
             *self = other;
-        } else if other != Self::NoSpreads && other != *self {
+        } else if other != Self::NoSpreads && !self.agrees_with(&other) {
             *self = Self::Different;
         }
+    }
+
+    /// Files of one table may differ in the schema's own metadata, where pandas notes the length of its index.
+    fn agrees_with(&self, other: &Self) -> bool {
+        let (Self::Same(left), Self::Same(right)) = (self, other) else { return false };
+        let fields = |schema| schema_from_bytes(schema).map(|schema| schema.fields);
+        left == right || matches!((fields(left), fields(right)), (Ok(left), Ok(right)) if left == right)
     }
 }
 
@@ -81,8 +88,12 @@ impl SchemaSummary {
     }
 
     /// Adds other files. Their new fields follow those seen so far.
-    pub fn merge(&mut self, other: Self) {
+    pub fn merge(&mut self, mut other: Self) {
         self.root.merge(other.root);
+        if self.rows == 0 {
+            // Metadata that describes values says little where there are none.
+            std::mem::swap(&mut self.recorded, &mut other.recorded);
+        }
         self.recorded.merge(other.recorded);
         self.rows += other.rows;
     }
@@ -100,6 +111,15 @@ impl SchemaSummary {
             _ => None,
         };
         resolve::schema(self.output(options), recorded.as_ref(), options)
+    }
+
+    /// An entry of the recorded schemas' own metadata: the first schema's if all have the same fields, and otherwise
+    /// one on which all agree.
+    pub fn metadata(&self, key: &str) -> Result<Option<String>> {
+        Ok(match &self.recorded {
+            Recorded::Same(schema) => schema_from_bytes(schema)?.metadata().get(key).cloned(),
+            _ => self.root.metadata.as_ref().and_then(|agreed| agreed.get(key).cloned()),
+        })
     }
 
     /// The top-level names, even when their types conflict.
@@ -125,7 +145,7 @@ impl SchemaSummary {
         }
     }
 
-    /// Whether all the rows were written with one and the same schema.
+    /// Whether all the rows were written with schemas of the same fields.
     pub fn has_recorded_schema(&self) -> bool {
         matches!(self.recorded, Recorded::Same(_))
     }

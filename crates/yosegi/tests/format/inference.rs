@@ -1,9 +1,9 @@
 //! Schemas within one file and across several.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
-use arrow_array::RecordBatch;
-use arrow_schema::{DataType, DataType::*, Field};
+use arrow_array::{RecordBatch, new_null_array};
+use arrow_schema::{DataType, DataType::*, Field, Schema};
 use yosegi::{ErrorKind, MemorySource, ReadOptions, SchemaSummary, YosegiFile, variant_field};
 
 use crate::support::{from_batches, from_json, open, schema_of};
@@ -98,4 +98,21 @@ fn fields_keep_their_stored_order_and_later_files_add_theirs() {
         merged(&files, &[]).unwrap().iter().map(|field| field.name().as_str()).collect::<Vec<_>>(),
         ["zz", "b", "aa", "c"]
     );
+}
+
+#[test]
+fn files_keep_their_types_when_only_the_schemas_own_metadata_differs() {
+    let summary = |data_type: DataType, rows: usize, note: &str| {
+        let metadata = [("note", note), ("owner", "sales")].map(|(key, value)| (key.to_owned(), value.to_owned()));
+        let schema = Schema::new_with_metadata(vec![v(data_type.clone())], HashMap::from(metadata));
+        let batch = RecordBatch::try_new(schema.into(), vec![new_null_array(&data_type, rows)]).unwrap();
+        open(&from_batches(&[batch], &[])).summary().unwrap()
+    };
+    let mut total = summary(LargeUtf8, 0, "no rows");
+    total.merge(summary(LargeUtf8, 1, "first"));
+    total.merge(summary(LargeUtf8, 1, "second"));
+    assert_eq!(total.resolve(&ReadOptions::default()).unwrap().field(0), &v(LargeUtf8));
+    assert_eq!(total.metadata("note").unwrap().as_deref(), Some("first"));
+    total.merge(summary(Utf8, 1, "first"));
+    assert_eq!((total.metadata("note").unwrap(), total.metadata("owner").unwrap()), (None, Some("sales".into())));
 }
