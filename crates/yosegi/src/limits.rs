@@ -27,10 +27,8 @@ pub const MAX_KEY_SUBTREE: usize = 16_384;
 
 /// An empty buffer with room for `bytes`, or an error where a plain allocation would abort the process.
 pub(crate) fn buffer_for(bytes: usize) -> Result<Vec<u8>> {
+    check_buffer(bytes)?;
     let mut buffer = Vec::new();
-    if bytes > MAX_BUFFER_BYTES {
-        return Err(Error::too_large(format!("{bytes} bytes in one column are over the limit of 2 GiB")));
-    }
     buffer.try_reserve_exact(bytes).map_err(|_| Error::too_large(format!("no memory for {bytes} bytes")))?;
     Ok(buffer)
 }
@@ -40,6 +38,13 @@ pub(crate) fn zeroed(bytes: usize) -> Result<Vec<u8>> {
     let mut buffer = buffer_for(bytes)?;
     buffer.resize(bytes, 0);
     Ok(buffer)
+}
+
+pub(crate) fn check_buffer(bytes: usize) -> Result<()> {
+    if bytes > MAX_BUFFER_BYTES {
+        return Err(Error::too_large(format!("{bytes} bytes in one column are over the limit of 2 GiB")));
+    }
+    Ok(())
 }
 
 pub(crate) fn check_nesting(depth: usize) -> Result<()> {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use arrow_buffer::Buffer;
+use zstd::zstd_safe::CParameter;
 
 use super::bytes::{Cursor, Put};
 use crate::{Error, ErrorKind, Result, limits};
@@ -66,14 +67,17 @@ pub(crate) enum Content {
 }
 
 impl Content {
-    /// The level and the shortest match, where 0 is the level's own.
-    fn zstd_settings(self) -> (i32, u32) {
-        match self {
-            Self::Ids => (1, 7),
-            Self::Integers => (1, 0),
-            Self::Floats => (2, 0),
-            Self::Text => (3, 0),
-        }
+    /// A value of 0 leaves a parameter to the level.
+    fn zstd_parameters(self) -> [CParameter; 4] {
+        let (level, shortest_match, (hash_log, chain_log)) = match self {
+            Self::Ids => (1, 7, (0, 0)),
+            Self::Integers => (1, 0, (0, 0)),
+            Self::Floats => (2, 0, (0, 0)),
+            // The level's own tables would not fit a core's cache beside the text.
+            Self::Text => (3, 6, (16, 14)),
+        };
+        use CParameter::{ChainLog, CompressionLevel, HashLog, MinMatch};
+        [CompressionLevel(level), MinMatch(shortest_match), HashLog(hash_log), ChainLog(chain_log)]
     }
 }
 
@@ -178,9 +182,7 @@ impl Compressor {
             })?,
             Algorithm::Snappy => out.extend(snap::raw::Encoder::new().compress_vec(body).map_err(io::Error::from)?),
             Algorithm::Zstd => ZSTD_WRITER.with_borrow_mut(|writer| {
-                let (level, shortest_match) = content.zstd_settings();
-                writer.set_compression_level(level)?;
-                writer.set_parameter(zstd::zstd_safe::CParameter::MinMatch(shortest_match))?;
+                content.zstd_parameters().into_iter().try_for_each(|parameter| writer.set_parameter(parameter))?;
                 out.write_all(&writer.compress(body)?)
             })?,
             Algorithm::Bzip2 => {

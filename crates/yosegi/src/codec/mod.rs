@@ -11,4 +11,4 @@ pub(crate) mod mask;
 mod masked;
 pub(crate) mod packed;
 pub(crate) mod payload;
-mod shape;
+pub(crate) mod shape;

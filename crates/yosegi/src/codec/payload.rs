@@ -131,20 +131,22 @@ pub(crate) type Encoded = (Descriptor, Vec<u8>);
 /// Encodes one value per present slot, in `fixed` or else in the encoding that suits the values.
 pub(crate) fn encode_scalars(
     present: &Presence,
-    values: Values,
+    leaf: &Leaf,
     fixed: Option<&'static Encoding>,
     compressor: &'static Compressor,
 ) -> Result<Encoded> {
-    let column_type = values.column_type();
-    let logical_size = byte_size(&values).min(MAX_BUFFER_BYTES) as i32;
-    let (shaped, bounds) = match fixed.map(|encoding| encoding.layout) {
-        Some(Layout::Masked(_, shape, _)) => {
-            let shaped = Shaped::new(values, if present.count() == 0 { Shape::Plain } else { shape })?;
-            let bounds = Bounds::of(&shaped.values);
-            (shaped, bounds)
+    let column_type = leaf.values.column_type();
+    let (size, (shaped, bounds)) = match (&leaf.values, &leaf.ids, fixed) {
+        (Values::String(texts), Some(ids), None) if texts.len() <= ids.len() / 2 => {
+            let size = ids.iter().map(|&id| texts.value_length(id as usize) as usize).sum();
+            (size, Shaped::choose_by_ids(&leaf.values, ids)?)
         }
-        _ => Shaped::choose(values)?,
+        _ => {
+            let values = leaf.dense_values()?;
+            (byte_size(&values), shape(values, fixed)?)
+        }
     };
+    let logical_size = size.min(MAX_BUFFER_BYTES) as i32;
     if fixed.is_none() && present.is_all() && is_constant(&shaped.values, bounds.as_ref()) {
         let payload = constant::encode(&shaped.values);
         let descriptor = Descriptor::new(encoding::CONSTANT, UNCOMPRESSED, column_type, present.len(), payload.len());
@@ -170,6 +172,16 @@ pub(crate) fn encode_scalars(
     let cardinality = if shape == Shape::Dictionary { shaped.values.len() as i32 } else { -1 };
     let descriptor = Descriptor::new(encoding, compressor, column_type, rows, body.len());
     Ok((Descriptor { logical_size, cardinality, ..descriptor }, payload))
+}
+
+fn shape(values: Values, fixed: Option<&Encoding>) -> Result<(Shaped, Option<Bounds>)> {
+    let Some(Layout::Masked(_, shape, _)) = fixed.map(|encoding| encoding.layout) else {
+        return Shaped::choose(values);
+    };
+    let shape = if values.len() == 0 { Shape::Plain } else { shape };
+    let shaped = Shaped::new(values, shape)?;
+    let bounds = Bounds::of(&shaped.values);
+    Ok((shaped, bounds))
 }
 
 fn byte_size(values: &Values) -> usize {

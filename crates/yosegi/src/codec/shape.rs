@@ -3,10 +3,13 @@
 use std::hash::{BuildHasher, Hash};
 
 use arrow_array::BinaryArray;
-use hashbrown::{HashTable, hash_table::Entry};
+use hashbrown::HashTable;
 
 use super::{bounds::Bounds, encoding::Shape, integers::IntegerLayout, packed};
-use crate::{Result, column::Values};
+use crate::{
+    Result,
+    column::{Values, gather_numbers},
+};
 
 /// Values in the sections that an encoding stores.
 pub(crate) struct Shaped {
@@ -38,13 +41,7 @@ impl Shaped {
         match &shaped.values {
             Values::Boolean(_) | Values::Bytes(_) => {}
             Values::Float(_) | Values::Double(_) => shaped = shaped.into_dictionary(Some(count / 4))?,
-            Values::String(_) => {
-                if has_long_runs(&shaped.values, 4) {
-                    shaped = shaped.into_runs()?;
-                }
-                let most = shaped.values.len() / 2;
-                shaped = shaped.into_dictionary(Some(most))?;
-            }
+            Values::String(_) => shaped = shaped.into_text_shape()?,
             integers => {
                 bounds = Bounds::of(integers);
                 let width = match bounds {
@@ -61,6 +58,26 @@ impl Shaped {
         }
         let bounds = bounds.or_else(|| Bounds::of(&shaped.values));
         Ok((shaped, bounds))
+    }
+
+    /// As [`Self::choose`] for strings that come as a dictionary, which need not be compared row by row.
+    pub fn choose_by_ids(dictionary: &Values, ids: &[u32]) -> Result<(Self, Option<Bounds>)> {
+        let (firsts, entries) =
+            examine(dictionary, Distinct { count: dictionary.len(), most: None }).unwrap_or_default();
+        let first_equal: Vec<i32> = entries.iter().map(|&entry| firsts[entry as usize] as i32).collect();
+        let mut shaped =
+            Self::new(Values::Integer(gather_numbers(&first_equal, ids)), Shape::Plain)?.into_text_shape()?;
+        if let Values::Integer(positions) = &shaped.values {
+            shaped.values = dictionary.gather(positions.inner().typed_data())?;
+        }
+        let bounds = Bounds::of(&shaped.values);
+        Ok((shaped, bounds))
+    }
+
+    fn into_text_shape(self) -> Result<Self> {
+        let shaped = if has_long_runs(&self.values, 4) { self.into_runs()? } else { self };
+        let most = shaped.values.len() / 2;
+        shaped.into_dictionary(Some(most))
     }
 
     /// Whether the ids take more room than the values.
@@ -109,6 +126,7 @@ fn examine<P: Pass>(values: &Values, pass: P) -> P::Output {
             let offsets = blobs.value_offsets();
             match offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start).max() {
                 Some(..8) => pass.run(|index| short_key(blobs, index)),
+                Some(..24) => pass.run(|index| medium_key(blobs, index)),
                 _ => pass.run(|index| blobs.value(index)),
             }
         }
@@ -125,6 +143,32 @@ fn short_key(blobs: &BinaryArray, index: usize) -> u64 {
         None => blobs.value(index).iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
     };
     word | (length as u64) << 56
+}
+
+/// As [`short_key`], for under 24 bytes. Comparing words is faster than a call to `memcmp`.
+#[inline]
+fn medium_key(blobs: &BinaryArray, index: usize) -> (u128, u64) {
+    const KEPT: [u8; 48] = {
+        let mut mask = [0; 48];
+        let mut at = 0;
+        while at < 24 {
+            mask[at] = 0xFF;
+            at += 1;
+        }
+        mask
+    };
+    let words = |bytes: &[u8]| {
+        let (low, high) = (bytes.first_chunk().copied(), bytes[16..].first_chunk().copied());
+        (u128::from_le_bytes(low.unwrap_or_default()), u64::from_le_bytes(high.unwrap_or_default()))
+    };
+    let offsets = blobs.value_offsets();
+    let (start, length) = (offsets[index] as usize, (offsets[index + 1] - offsets[index]) as usize);
+    let (low, high) = match blobs.value_data().get(start..start + 24) {
+        Some(bytes) => words(bytes),
+        None => words(&[blobs.value(index), &[0; 24]].concat()),
+    };
+    let (low_mask, high_mask) = words(&KEPT[24 - length..][..24]);
+    (low & low_mask, high & high_mask | (length as u64) << 56)
 }
 
 /// Whether runs average `length` values or more, judged by the start of the chunk.
@@ -165,17 +209,17 @@ impl Pass for Distinct {
         let (mut firsts, mut ids) = (Vec::new(), vec![0; self.count]);
         for (index, id) in ids.iter_mut().enumerate() {
             let value = key(index);
-            *id = match table.entry(hasher.hash_one(value), |known| known.0 == value, |known| hasher.hash_one(known.0))
-            {
-                Entry::Occupied(known) => known.get().1,
-                Entry::Vacant(room) => {
-                    if self.most.is_some_and(|most| is_hopeless(firsts.len(), index, most)) {
-                        return None;
-                    }
-                    firsts.push(index as u32);
-                    room.insert((value, firsts.len() as u32 - 1)).get().1
-                }
-            };
+            let hash = hasher.hash_one(value);
+            if let Some(known) = table.find(hash, |known| known.0 == value) {
+                *id = known.1;
+                continue;
+            }
+            if self.most.is_some_and(|most| is_hopeless(firsts.len(), index, most)) {
+                return None;
+            }
+            *id = firsts.len() as u32;
+            firsts.push(index as u32);
+            table.insert_unique(hash, (value, *id), |known| hasher.hash_one(known.0));
         }
         Some((firsts, ids))
     }

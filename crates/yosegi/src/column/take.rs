@@ -11,6 +11,22 @@ impl Column {
         self.place(from, &Presence::all(from.len()))
     }
 
+    /// The column whose slots are those in `kept`.
+    pub fn only(&self, kept: &Presence) -> Result<Self> {
+        match self.parts.as_slice() {
+            // Values are dense, so nothing moves where one part has just these slots.
+            [part @ Part { present, body: Body::Leaf(_) | Body::List(_), .. }]
+                if present.count() == kept.count() && present.intersect(kept).count() == kept.count() =>
+            {
+                Ok(Self {
+                    len: kept.count(),
+                    parts: vec![Part { present: Presence::all(kept.count()), ..part.clone() }],
+                })
+            }
+            _ => self.take(&kept.slots()),
+        }
+    }
+
     pub fn slice(&self, range: Range<usize>) -> Self {
         if range.len() == self.len {
             return self.clone();

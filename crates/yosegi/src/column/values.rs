@@ -206,9 +206,7 @@ impl BlobBuilder {
     }
 
     pub fn finish(self) -> Result<BinaryArray> {
-        if self.data.len() > limits::MAX_BUFFER_BYTES {
-            limits::buffer_for(self.data.len())?;
-        }
+        limits::check_buffer(self.data.len())?;
         Ok(blobs_from(self.offsets, Buffer::from_vec(self.data)))
     }
 }

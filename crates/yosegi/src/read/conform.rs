@@ -37,6 +37,9 @@ pub(super) fn describe(field: &FieldRef, array: &ArrayRef) -> FieldRef {
 
 impl Conformer {
     pub fn column(self, column: &Column, field: &Field) -> Result<ArrayRef> {
+        if let Some(array) = self.by_dictionary(column, field)? {
+            return Ok(array);
+        }
         let target = unwrapped(field.data_type());
         let array = match target {
             DataType::Struct(fields) if is_variant(field) => self.variants(column, fields)?,
@@ -47,6 +50,29 @@ impl Conformer {
             return Ok(array);
         }
         Ok(cast_with_options(&array, field.data_type(), &CastOptions { safe: false, ..CastOptions::default() })?)
+    }
+
+    /// For the layouts in which a row only points to its value: converts a stored dictionary once, not each row.
+    #[inline(never)]
+    fn by_dictionary(self, column: &Column, field: &Field) -> Result<Option<ArrayRef>> {
+        let (DataType::Dictionary(..) | DataType::Utf8View | DataType::BinaryView, Dialect::Arrow) =
+            (field.data_type(), self.dialect)
+        else {
+            return Ok(None);
+        };
+        let mut parts = column.parts.iter().filter(|part| !matches!(part.body, Body::Null));
+        let (Some(Part { present, body: Body::Leaf(leaf), .. }), None) = (parts.next(), parts.next()) else {
+            return Ok(None);
+        };
+        if leaf.ids.as_ref().is_none_or(|ids| ids.len() < leaf.values.len()) {
+            return Ok(None);
+        }
+        let entries = Column::of(Presence::all(leaf.values.len()), Body::Leaf(Leaf { ids: None, ..leaf.clone() }));
+        // An entry that does not fit matters only if a row has it, which the way by rows finds out.
+        match (Self { permissive: false, ..self }).column(&entries, field) {
+            Ok(entries) => Ok(Some(arrow_select::take::take(&entries, &to_arrow::positions(leaf, present), None)?)),
+            Err(_) => Ok(None),
+        }
     }
 
     #[inline(never)]

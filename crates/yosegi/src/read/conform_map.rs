@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, BinaryArray, MapArray};
+use arrow_buffer::ScalarBuffer;
 use arrow_schema::{DataType, FieldRef};
 
 use super::conform::{Conformer, assemble, describe};
 use crate::{
     Error, ErrorKind, Result,
-    column::{
-        Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, Member, Object, Part, Presence, Scalar, Values, offsets_from,
-    },
+    column::{Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, Member, Object, Part, Presence, Values, offsets_from},
     schema::declared::map_fields,
 };
 
@@ -51,29 +50,33 @@ fn from_columns(
     let conformer = Conformer { keeps_dictionaries: false, ..conformer };
     let mut members: Vec<&Member> = object.fields.iter().collect();
     members.sort_by_key(|member| &member.name);
-    let (mut arrays, mut found) = (vec![conformer.column(&Column::absent(0), value_field)?], Vec::new());
+    let mut arrays = vec![conformer.column(&Column::absent(0), value_field)?];
+    let parts = members.iter().flat_map(|member| &member.column.parts);
+    let mut found = Vec::with_capacity(parts.map(|part| part.present.count()).sum());
     let mut ends = vec![0; part.present.len() + 1];
     for (index, member) in members.iter().enumerate() {
         let column = member.column.without_empties();
-        let slots = column.occupied().intersect(&part.present).slots();
-        let values = column.take(&slots)?;
+        let held = column.occupied().intersect(&part.present);
+        let values = column.only(&held)?;
         let array = conformer.column(&values, value_field).map_err(|error| error.in_column(&member.name))?;
         let (nulls, explicit_nulls) = (array.logical_nulls(), values.slots_of(|part| matches!(part.body, Body::Null)));
-        let places = member.places.as_ref().map(|places| places.take(&slots)).transpose()?;
-        for (rank, &slot) in slots.iter().enumerate() {
+        let places = member.places.as_ref().map(|places| places.only(&held)).transpose()?;
+        let places = places.as_ref().map(integers).transpose()?.flatten();
+        held.for_each(|rank, slot| {
             if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(rank)) || explicit_nulls.contains(rank) {
-                let place = places.as_ref().and_then(|places| place_at(places, rank)).unwrap_or(0);
-                found.push((slot as usize, Entry { place, member: index as u32, rank: rank as u32 }));
-                ends[slot as usize + 1] += 1;
+                let place = places.as_ref().map_or(0, |places| places[rank] as u32);
+                found.push((slot as u32, Entry { place, member: index as u32, rank: rank as u32 }));
+                ends[slot + 1] += 1;
             }
-        }
+        });
         arrays.push(array);
     }
     (1..ends.len()).for_each(|slot| ends[slot] += ends[slot - 1]);
     let (mut next, mut entries) = (ends.clone(), vec![Entry::default(); found.len()]);
     for (slot, entry) in found {
-        entries[next[slot] as usize] = entry;
-        next[slot] += 1;
+        let at = &mut next[slot as usize];
+        entries[*at as usize] = entry;
+        *at += 1;
     }
     if members.iter().any(|member| member.places.is_some()) {
         ends.windows(2).for_each(|row| entries[row[0] as usize..row[1] as usize].sort_by_key(|entry| entry.place));
@@ -86,10 +89,12 @@ fn from_columns(
     Ok((ends, Column::of(Presence::all(entries.len()), Body::Leaf(keys)), values))
 }
 
-fn place_at(places: &Column, rank: usize) -> Option<u32> {
-    let Part { present, body: Body::Leaf(leaf), .. } = places.parts.first()? else { return None };
-    match present.is_all().then(|| leaf.scalar(leaf.position(rank)))? {
-        Scalar::Integer(place) => Some(place as u32),
+fn integers(places: &Column) -> Result<Option<ScalarBuffer<i32>>> {
+    Ok(match places.parts.first() {
+        Some(Part { present, body: Body::Leaf(leaf), .. }) if present.is_all() => match leaf.dense_values()? {
+            Values::Integer(places) => Some(places),
+            _ => None,
+        },
         _ => None,
-    }
+    })
 }

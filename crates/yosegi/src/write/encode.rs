@@ -133,8 +133,8 @@ impl<'a> Encoder<'a> {
     /// Java's own placeholder would lose the column's name, so this is a string chunk with no values.
     #[inline(never)]
     fn void(self, slots: usize, role: Role) -> Result<Box<Draft>> {
-        let nothing = Values::String(BlobBuilder::default().finish()?);
-        Ok(Draft::new(payload::encode_scalars(&Presence::none(slots), nothing, None, self.compressor())?, role, 0))
+        let nothing = Leaf::plain(Values::String(BlobBuilder::default().finish()?));
+        Ok(Draft::new(payload::encode_scalars(&Presence::none(slots), &nothing, None, self.compressor())?, role, 0))
     }
 
     #[inline(never)]
@@ -183,7 +183,7 @@ impl<'a> Encoder<'a> {
         let column_type = leaf.values.column_type();
         let plain = || Encoding::masked(column_type, Shape::Plain).filter(|_| !self.options.chooses_encodings);
         let fixed = self.setting.encodings.get(&column_type).copied().or_else(plain);
-        let encoded = payload::encode_scalars(present, leaf.dense_values()?, fixed, self.compressor())?;
+        let encoded = payload::encode_scalars(present, leaf, fixed, self.compressor())?;
         let mut draft = Draft::new(encoded, Role::Ordinary, present.count());
         draft.logical = leaf.logical;
         Ok(draft)

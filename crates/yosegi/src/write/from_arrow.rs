@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use arrow_array::{Array, ArrayRef, BinaryArray, cast::AsArray, downcast_run_array, types::*};
-use arrow_buffer::{ArrowNativeType, ScalarBuffer};
+use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field, Fields, IntervalUnit, TimeUnit};
 
 use super::{
@@ -16,7 +16,7 @@ use crate::{
         BlobBuilder, Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, List, Member, Object, Part, Presence, Values, decimal,
         offsets_from,
     },
-    limits::MAX_ELEMENTS,
+    limits::{self, MAX_ELEMENTS},
     schema::declared::{list_element, map_fields, plain_scalar, unwrapped},
     types::Logical,
     variant::is_variant,
@@ -61,7 +61,12 @@ impl Converter<'_> {
             return Err(Error::input("a field that is not nullable has a null"));
         }
         if let Some((values, positions)) = indirection(array) {
-            let from: Vec<u32> = present.slots().iter().map(|&slot| positions[slot as usize] as u32).collect();
+            let mut from = Vec::with_capacity(present.count());
+            present.for_each(|_, slot| from.push(positions[slot] as u32));
+            if values.len() <= from.len() && !values.data_type().is_nested() {
+                let valid = Presence::from_nulls(values.logical_nulls().as_ref(), values.len());
+                return self.column(field, &values, &valid, path)?.place(&from, &present);
+            }
             let values = arrow_select::take::take(&values, &arrow_array::UInt32Array::from(from), None)?;
             let column = self.column(field, &values, &Presence::all(values.len()), path)?;
             return column.place(&(0..values.len() as u32).collect::<Vec<_>>(), &present);
@@ -87,8 +92,8 @@ impl Converter<'_> {
                 let convert = |this: &mut Self, entries: &dyn Array, reachable: &Presence| {
                     let mut pair = this.fields(&fields, entries.as_struct().columns(), reachable, path.element())?;
                     // An explicit null keeps its key in a column of its own. A Variant has a null apart from SQL's, so it cannot use one.
-                    if !is_variant(value) {
-                        let nulls = pair[1].column.occupied().complement();
+                    let nulls = pair[1].column.occupied().complement();
+                    if !is_variant(value) && nulls.count() > 0 {
                         pair[1].column.parts.push(Part::new(nulls, Body::Null));
                     }
                     Ok(Column::rows(entries.len(), pair, true))
@@ -254,6 +259,17 @@ fn every_slot(values: Values, present: &Presence) -> Leaf {
     Leaf { ids: (!present.is_all()).then(|| present.slots().into()), ..Leaf::plain(values) }
 }
 
+type ByteParts<Offset> = (OffsetBuffer<Offset>, Buffer, Option<NullBuffer>);
+
+/// The same bytes under offsets of 32 bits.
+fn narrowed((offsets, bytes, nulls): ByteParts<i64>) -> Result<ByteParts<i32>> {
+    let start = offsets[0];
+    let length = (offsets[offsets.len() - 1] - start) as usize;
+    limits::check_buffer(length)?;
+    let offsets = offsets_from(offsets.iter().map(|offset| (offset - start) as i32).collect());
+    Ok((offsets, bytes.slice_with_length(start as usize, length), nulls))
+}
+
 fn blob_leaf(array: &dyn Array, present: &Presence, wrap: fn(BinaryArray) -> Values) -> Result<Leaf> {
     fn copied<'a>(present: &Presence, value: impl Fn(usize) -> &'a [u8]) -> Result<BinaryArray> {
         let mut total = 0;
@@ -266,13 +282,11 @@ fn blob_leaf(array: &dyn Array, present: &Presence, wrap: fn(BinaryArray) -> Val
     let blobs = match array.data_type() {
         DataType::Utf8 => return shared(array.as_string::<i32>().clone().into_parts()),
         DataType::Binary => return shared(array.as_binary::<i32>().clone().into_parts()),
-        DataType::LargeUtf8 => {
-            array.as_string_opt::<i64>().map(|texts| copied(present, |slot| texts.value(slot).as_bytes()))
-        }
+        DataType::LargeUtf8 => return shared(narrowed(array.as_string::<i64>().clone().into_parts())?),
+        DataType::LargeBinary => return shared(narrowed(array.as_binary::<i64>().clone().into_parts())?),
         DataType::Utf8View => {
             array.as_string_view_opt().map(|texts| copied(present, |slot| texts.value(slot).as_bytes()))
         }
-        DataType::LargeBinary => array.as_binary_opt::<i64>().map(|blobs| copied(present, |slot| blobs.value(slot))),
         DataType::BinaryView => array.as_binary_view_opt().map(|blobs| copied(present, |slot| blobs.value(slot))),
         _ => array.as_fixed_size_binary_opt().map(|blobs| copied(present, |slot| blobs.value(slot))),
     };

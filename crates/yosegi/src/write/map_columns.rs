@@ -1,11 +1,11 @@
 //! Gives each key of a map its own column, while there are few enough of them.
 
-use indexmap::IndexMap;
-
 use super::key_census::{ColumnPath, KeyCensus, Sighting};
 use crate::{
     Result,
-    column::{Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, List, Member, Object, Presence, Values},
+    codec::{encoding::Shape, shape::Shaped},
+    column::{Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, List, Member, Object, Part, Presence, Values},
+    types::Logical,
 };
 
 /// Counts every column below `column`, and turns the entries that allow it into columns.
@@ -34,7 +34,7 @@ pub(super) fn spread_maps(column: &mut Column, path: ColumnPath, census: &mut Ke
 }
 
 /// Where one key occurs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Occurrences {
     slots: Vec<u32>,
     entries: Vec<u32>,
@@ -45,18 +45,27 @@ struct Occurrences {
 fn key_columns(present: &Presence, list: &List, path: ColumnPath, census: &mut KeyCensus) -> Result<Option<Object>> {
     let keys = list.items.field(ENTRY_KEY)?;
     let values = list.items.field(ENTRY_VALUE)?;
-    let Some(keys) = keys.texts().filter(|_| values.occupied().is_all()) else { return Ok(None) };
-    let mut by_key: IndexMap<&str, Occurrences, foldhash::fast::RandomState> = IndexMap::default();
+    let keys = match keys.parts.as_slice() {
+        _ if !values.occupied().is_all() => return Ok(None),
+        [] if keys.len == 0 => return Ok(Some(Object::default())),
+        [Part { present, body: Body::Leaf(leaf), .. }] if present.is_all() && leaf.logical == Logical::Plain => {
+            leaf.dense_values()?
+        }
+        _ => return Ok(None),
+    };
+    let Shaped { values: Values::String(names), ids: Some(ids), .. } = Shaped::new(keys, Shape::Dictionary)? else {
+        return Ok(None);
+    };
+    let Ok(names) = names.iter().flatten().map(str::from_utf8).collect::<Result<Vec<_>, _>>() else { return Ok(None) };
+    names.iter().try_for_each(|name| census.add(Sighting { path: path.field(name), parent: path, is_key: true }))?;
+    let mut by_key = vec![Occurrences::default(); names.len()];
     let mut is_sorted = true;
     for (rank, slot) in present.slots().into_iter().enumerate() {
-        is_sorted &= keys[list.range(rank)].is_sorted();
+        is_sorted = is_sorted && ids[list.range(rank)].is_sorted_by_key(|&id| names[id as usize]);
         for (place, entry) in list.range(rank).enumerate() {
-            let Ok(key) = str::from_utf8(keys[entry]) else { return Ok(None) };
-            let found = by_key.entry(key).or_default();
-            match found.slots.last() {
-                None => census.add(Sighting { path: path.field(key), parent: path, is_key: true })?,
-                Some(&last) if last == slot => return Ok(None),
-                Some(_) => {}
+            let found = &mut by_key[ids[entry] as usize];
+            if found.slots.last() == Some(&slot) {
+                return Ok(None);
             }
             found.slots.push(slot);
             found.entries.push(entry as u32);
@@ -70,5 +79,5 @@ fn key_columns(present: &Presence, list: &List, path: ColumnPath, census: &mut K
             (!is_sorted).then(|| Column::of(at, Body::Leaf(Leaf::plain(Values::Integer(found.places.into())))));
         Ok(Member { name: key.into(), column, places })
     };
-    Ok(Some(Object { fields: by_key.into_iter().map(member).collect::<Result<_>>()?, typed: false }))
+    Ok(Some(Object { fields: names.into_iter().zip(by_key).map(member).collect::<Result<_>>()?, typed: false }))
 }
