@@ -83,7 +83,9 @@ def with_duckdb(table: pa.Table, job: Job) -> pa.Table:
 
 
 def query_table(query: str) -> pa.Table:
-    return duckdb.execute(query).to_arrow_table()
+    result = duckdb.sql(query)
+    assert result is not None
+    return result.to_arrow_table()
 
 
 CONTENDERS: dict[str, Callable[[pa.Table, Job], pa.Table]] = {

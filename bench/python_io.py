@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import io
 import itertools
 import json
 import shutil
@@ -125,6 +126,9 @@ def other_shapes(lineitem: pa.Table, rows: int) -> Iterator[tuple[str, pa.Table]
     picks = (rng.integers(0, 50, (rows, 4)) + np.arange(0, 200, 50)).ravel()
     maps = pa.MapArray.from_arrays(np.arange(0, 4 * rows + 1, 4), keys.take(picks), rng.integers(0, 1000, 4 * rows))
     yield "maps", pa.table({"map": maps})
+    yield "lists", pa.table({"list": pa.ListArray.from_arrays(maps.offsets, maps.items)})
+    categories = {f"of {count}": (rng.integers(0, count, rows, np.int16), words[:count]) for count in (5, 100, 5000)}
+    yield "categories", pa.table({name: pa.DictionaryArray.from_arrays(*parts) for name, parts in categories.items()})
 
 
 def queries(files: Mapping[str, Path], table: pa.Table, rounds: int) -> None:
@@ -140,7 +144,7 @@ def queries(files: Mapping[str, Path], table: pa.Table, rounds: int) -> None:
     for name, (columns, filters) in cases.items():
         where = " and ".join(f"{column} {op} {value}" for column, op, value in filters) or "true"
         arguments: dict[str, Any] = {"columns": columns, "filters": filters or None}
-        sql = f"select {', '.join(columns or '*')} from read_parquet(?) where {where}"
+        sql = f"select {', '.join(columns or '*')} from read_parquet($path) where {where}"
         rows = len(pq.read_table(parquet, **arguments))
         runs: Runs = {
             OURS: functools.partial(pyyosegi.read_table, ours, **arguments),
@@ -158,7 +162,9 @@ def queries(files: Mapping[str, Path], table: pa.Table, rounds: int) -> None:
 
 
 def query_table(sql: str, path: str) -> pa.Table:
-    return duckdb.execute(sql, [path]).to_arrow_table()
+    result = duckdb.sql(sql, params={"path": path})
+    assert result is not None
+    return result.to_arrow_table()
 
 
 def collect(
@@ -181,26 +187,21 @@ def small_files(table: pa.Table, count: int, directory: Path) -> None:
         OURS: lambda: pyyosegi.read_table(ours),
         "pyarrow": lambda: pq.read_table(parquet),
         "Polars": lambda: pl.read_parquet(parquet / "*"),
-        "DuckDB": lambda: query_table("from read_parquet(?)", str(parquet / "*")),
+        "DuckDB": lambda: query_table("from read_parquet($path)", str(parquet / "*")),
     }
     compare([f"{count:,} files of 100 rows"], PARQUET, runs, 2, count * 100)
 
 
-class SlowFile:
-    """A file on storage that takes 20 ms to answer, and answers many requests at once."""
+class SlowFile(io.FileIO):
+    """A file on storage that takes 20 ms to answer."""
 
-    def __init__(self, path: Path) -> None:
-        self.requests = 0
-        self._file = pa.OSFile(str(path))
+    requests = 0
 
-    def read(self, size: int = -1) -> bytes:
+    def read(self, size: int | None = -1, /) -> bytes:
         if size:
             self.requests += 1
             time.sleep(0.02)
-        return bytes(self._file.read(size))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._file, name)
+        return super().read(size)
 
 
 def slow_storage(files: Mapping[str, Path]) -> None:
