@@ -5,23 +5,30 @@ from __future__ import annotations
 import functools
 import itertools
 import logging
+import os
 from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from pyyosegi import _conditions, _native
+from pyyosegi import _conditions, _native, _notes
 from pyyosegi._listing import Listing, Part
-from pyyosegi._locations import Location, RandomAccess, open_file
+from pyyosegi._locations import Location, RandomAccess, local_path, open_file
 from pyyosegi._options import Options, pairs
 from pyyosegi._projection import ColumnPath, Columns, column_list, find, leaf_array, leaf_field, prune
 from pyyosegi._pushdown import pushdown
 from pyyosegi._read_options import head
+from pyyosegi._row_filter import RowFilter
 from pyyosegi._threads import ordered_map
+from pyyosegi._views import with_views, without_views
 from pyyosegi.errors import MissingKeyError, SchemaError
 
 _log = logging.getLogger("pyyosegi")
+
+# Small local files go to the native reader in groups of at most this many bytes.
+_GROUP_BYTES = 2**19
+# A remote file that stays open from its schema to its rows saves two requests.
+_MOST_KEPT_OPEN = 128
 
 
 class Dataset:
@@ -30,26 +37,37 @@ class Dataset:
         self._given_schema = schema
         self._options = _native.ReaderOptions(pairs(options))
         self._use_threads = use_threads
-        # A lone file stays open, so that its schema and its rows are of the same version.
-        self._only_file = open_file(listing.sources[0], self._options) if len(listing.sources) == 1 else None
+        self._kept_open: dict[str | RandomAccess, _native.File] = {}
+        if len(listing.sources) == 1:
+            # A lone file stays open, so that its schema and its rows are of the same version.
+            self._open(listing.sources[0])
 
     @functools.cached_property
     def summary(self) -> _native.Summary:
         if not self._listing.sources:
             raise FileNotFoundError("there is no data file to take a schema from")
-        summaries = ordered_map(self._summarize, self._listing.sources, use_threads=self._use_threads)
+        groups = _groups([Part(source, {}) for source in self._listing.sources])
+        summaries = ordered_map(self._summarize, groups, use_threads=self._use_threads)
         total = next(summaries)
         for summary in summaries:
             total.merge(summary)
         return total
 
     @functools.cached_property
+    def partitions(self) -> pa.Schema:
+        if self._given_schema is not None:
+            return self._listing.partition_schema(lambda: self._given_schema)
+        return self._listing.partition_schema(lambda: _notes.noted_partitions(self.summary.metadata))
+
+    @functools.cached_property
     def schema(self) -> pa.Schema:
         """The stored columns, then those of the directory names."""
-        partitions = self._listing.partition_schema
-        stored = self.summary.resolve(self._options) if self._given_schema is None else self._given_schema
-        for field in partitions:
-            if field.name not in stored.names:
+        stored = self._given_schema
+        if stored is None:
+            stored = _notes.without_notes(self.summary.resolve(self._options))
+            stored = self._categories(stored).written_schema(stored)
+        for field in self.partitions:
+            if stored.get_field_index(field.name) < 0:
                 stored = stored.append(field)
             elif self._given_schema is None:
                 raise SchemaError(
@@ -73,33 +91,39 @@ class Dataset:
         batch_size: int | None = None,
         limit: int | None = None,
         leaves: bool = False,
-        exact: bool = True,
+        for_polars: bool = False,
     ) -> pa.RecordBatchReader:
-        """With ``leaves`` a nested path gives a column of its own. Without ``exact`` the filter is only a hint."""
+        """With ``leaves`` a nested path gives a column of its own. Polars gets string views, and filters again."""
         if batch_size is not None and batch_size < 1:
             raise ValueError(f"batch_size must be positive, and is {batch_size}")
         names = column_list(columns)
-        if names is None:
+        if names is None and not for_polars:
             self.report_hidden()
         paths = None if names is None else [self._path(name) for name in names]
+        wanted = needed = self._schema_of(paths)
         expression = _conditions.to_expression(filters)
-        condition = None if expression is None else _conditions.parse(expression)
-        tested = [self._path(path[:1]) for path in _conditions.references(condition)]
-        wanted = self._schema_of(paths)
-        # Where the filter cannot be inspected, it may need any column.
-        needed = self._schema_of(
-            None if paths is None or (expression is not None and condition is None) else [*paths, *tested]
-        )
+        condition = row_filter = None
         if expression is not None:
-            pa.Table.from_batches([], needed).filter(expression)
-        partitions = self._listing.partition_schema.names
-        stored = pa.schema([field for field in needed if field.name not in partitions], needed.metadata)
+            condition = _conditions.parse(expression)
+            # Where the filter cannot be inspected, it may need any column.
+            tested = None if condition is None else [self._path(path[:1]) for path in _conditions.references(condition)]
+            needed = self._schema_of(None if paths is None or tested is None else [*paths, *tested])
+            row_filter = None if for_polars else RowFilter(expression, self._schema_of(tested))
+        if for_polars:
+            wanted, needed = (pa.schema(map(with_views, schema)) for schema in (wanted, needed))
+        partitions = set(self.partitions.names)
+        stored = pa.schema([f for f in needed if f.name not in partitions], needed.metadata) if partitions else needed
         request = _native.Request(
             stored, pushdown(condition, stored), limit if expression is None else None, batch_size
         )
-        finish = _Finish(needed, expression if exact else None, wanted, paths if leaves else None)
-        batches = self._batches(self._listing.parts(self.schema, expression), request, finish)
+        finish = _Finish(self._categories(stored), needed, row_filter, wanted, paths if leaves else None)
+        batches = self._batches(self._listing.parts(self.partitions, self.schema, expression), request, finish)
         return pa.RecordBatchReader.from_batches(finish.schema, batches if limit is None else head(batches, limit))
+
+    def _categories(self, schema: pa.Schema) -> _notes.Categories:
+        return _notes.Categories.noted(
+            schema, lambda key: self.summary.metadata(key) if self._listing.sources else None
+        )
 
     def _schema_of(self, paths: list[ColumnPath] | None) -> pa.Schema:
         return self.schema if paths is None else pa.schema(prune(self.schema, paths), self.schema.metadata)
@@ -113,29 +137,64 @@ class Dataset:
         raise SchemaError(f"there is no column {name!r}; the columns are {self.schema.names}")
 
     def _open(self, source: Location | RandomAccess) -> _native.File:
-        return self._only_file or open_file(source, self._options)
+        key = source.path if isinstance(source, Location) else source
+        file = self._kept_open.get(key) or open_file(source, self._options)
+        if len(self._kept_open) < _MOST_KEPT_OPEN:
+            self._kept_open[key] = file
+        return file
 
-    def _summarize(self, source: Location | RandomAccess) -> _native.Summary:
-        return self._open(source).summary()
+    def _inputs(self, group: list[Part]) -> list[_native.File | str]:
+        is_lone = len(self._listing.sources) == 1
+        return [(None if is_lone else local_path(part.source)) or self._open(part.source) for part in group]
+
+    def _summarize(self, group: list[Part]) -> _native.Summary:
+        return _native.Summary(self._inputs(group), self._options)
 
     def _batches(self, parts: list[Part], request: _native.Request, finish: _Finish) -> Iterator[pa.RecordBatch]:
-        def start(part: Part) -> Iterator[pa.RecordBatch]:
-            reader = self._open(part.source).scan(request, self._use_threads)
-            # Asking for two batches reads a small file to its end on the worker, and leaves a large one under way.
-            first = [finish(batch, part) for batch in itertools.islice(reader, 2 if len(parts) > 1 else 0)]
-            return itertools.chain(*first, itertools.chain.from_iterable(finish(batch, part) for batch in reader))
+        def read(group: list[Part]) -> Iterator[pa.RecordBatch]:
+            reader = _native.Reader(self._inputs(group), self._options, request, self._use_threads)
+            while batches := reader.read():
+                yield from filter(len, (finish(batch, group[0]) for batch in batches))
 
-        for batches in ordered_map(start, parts, use_threads=self._use_threads):
+        def start(group: list[Part]) -> Iterator[pa.RecordBatch]:
+            batches = read(group)
+            # This much reads small files to their end on the worker, and leaves a large one under way.
+            first = list(itertools.islice(batches, len(group) + 1 if len(parts) > 1 else 0))
+            return itertools.chain(first, batches)
+
+        for batches in ordered_map(start, _groups(parts), use_threads=self._use_threads):
             yield from batches
 
 
+def _groups(parts: list[Part]) -> list[list[Part]]:
+    """Runs of small local files of one partition. Any other file is a group of its own."""
+    if len(parts) == 1:
+        return [parts]
+    groups: list[list[Part]] = []
+    room = 0
+    for part in parts:
+        path = local_path(part.source)
+        size = _GROUP_BYTES + 1 if path is None else os.path.getsize(path)
+        if size >= room or part.partition_values != groups[-1][0].partition_values:
+            groups.append([])
+            room = _GROUP_BYTES
+        groups[-1].append(part)
+        room -= size
+    return groups
+
+
 class _Finish:
-    """What happens to a decoded batch: partition values join it, the filter runs, and working columns go."""
+    """What happens to a decoded batch: it gets its categories and partition values, is filtered, and is narrowed."""
 
     def __init__(
-        self, needed: pa.Schema, expression: pc.Expression | None, wanted: pa.Schema, leaves: list[ColumnPath] | None
+        self,
+        categories: _notes.Categories,
+        needed: pa.Schema,
+        row_filter: RowFilter | None,
+        wanted: pa.Schema,
+        leaves: list[ColumnPath] | None,
     ) -> None:
-        self._needed, self._expression, self._wanted = needed, expression, wanted
+        self._categories, self._needed, self._filter, self._wanted = categories, needed, row_filter, wanted
         self._narrowed = not needed.equals(wanted)
         self._leaves = None
         self.schema = wanted
@@ -144,18 +203,16 @@ class _Finish:
             self._leaves = list(found)
             self.schema = pa.schema(found.values(), wanted.metadata)
 
-    def __call__(self, batch: pa.RecordBatch, part: Part) -> list[pa.RecordBatch]:
+    def __call__(self, batch: pa.RecordBatch, part: Part) -> pa.RecordBatch:
+        batch = self._categories.restore(batch)
         if batch.num_columns < len(self._needed):
-            stored = iter(batch.columns)
+            stored = dict(zip(batch.schema.names, batch.columns, strict=True))
             columns = [
-                next(stored) if field.name in batch.schema.names else _constant(part, field, batch.num_rows)
+                stored[field.name] if field.name in stored else _constant(part, field, batch.num_rows)
                 for field in self._needed
             ]
             batch = pa.RecordBatch.from_arrays(columns, schema=self._needed)
-        if self._expression is None:
-            return [self._narrow(batch)]
-        kept = pa.Table.from_batches([batch]).filter(self._expression).to_batches()
-        return [self._narrow(batch) for batch in kept if batch.num_rows]
+        return self._narrow(batch if self._filter is None else self._filter(batch))
 
     def _narrow(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         if self._narrowed:
@@ -168,4 +225,5 @@ class _Finish:
 
 
 def _constant(part: Part, field: pa.Field, rows: int) -> pa.Array:
-    return pa.repeat(pa.scalar(part.partition_values.get(field.name), field.type), rows)
+    value = part.partition_values.get(field.name)
+    return pa.repeat(pa.scalar(value, without_views(field.type)), rows).cast(field.type)

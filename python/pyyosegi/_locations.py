@@ -86,6 +86,10 @@ def opener(source: Any, filesystem: Any) -> Location | RandomAccess:
     return RandomAccess(file, name_of(file), _FILE_OBJECT_GAP)
 
 
+def local_path(source: Location | RandomAccess) -> str | None:
+    return source.path if isinstance(source, Location) and source.is_local else None
+
+
 def open_file(source: Location | RandomAccess, options: _native.ReaderOptions) -> _native.File:
     if isinstance(source, RandomAccess):
         return _native.File.from_host(source, options)

@@ -21,13 +21,28 @@ import pyarrow.fs as pafs
 from pyyosegi import _native, _plans
 from pyyosegi._listing import files_under
 from pyyosegi._locations import Location, Path
+from pyyosegi._notes import note_partitions
 from pyyosegi._options import Options
+from pyyosegi._views import without_views
 from pyyosegi._write import as_stream, write_table, writer_options
 from pyyosegi.arrow._columns import logical_type
 
 # Rows are grouped by partition in memory, this many bytes at a time.
 _BYTES_PER_ROUND = 512 * 2**20
 _BEHAVIORS = ("overwrite_or_ignore", "error", "delete_matching")
+_NULL_NAME = "__HIVE_DEFAULT_PARTITION__"
+# The types whose values pyarrow turns into text without loss.
+_KEY_TYPES = (
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_boolean,
+    pa.types.is_integer,
+    pa.types.is_floating,
+    pa.types.is_date,
+    pa.types.is_time,
+    pa.types.is_timestamp,
+    pa.types.is_decimal,
+)
 _ESCAPED_UTF8 = re.compile("(%[89A-F][0-9A-F])+")
 
 
@@ -63,6 +78,7 @@ def write_to_dataset(
     older = files_under(filesystem, root, None) if exists else []
     if older and existing_data_behavior == "error":
         raise FileExistsError(errno.EEXIST, "the directory already holds data", root)
+    filesystem.create_dir(root)
     written: list[str] = []
     name = uuid.uuid4().hex
     try:
@@ -97,7 +113,7 @@ def _partition_keys(schema: pa.Schema, partition_cols: _plans.Names) -> list[int
     for field in map(schema.field, keys):
         if field.name.startswith(("_", ".")):
             raise ValueError(f"cannot partition by {field.name!r}: readers skip directories that start with _ or .")
-        if pa.types.is_nested(field.type):
+        if not any(is_type(_key_type(field.type)) for is_type in _KEY_TYPES):
             raise TypeError(f"cannot partition by {field.name!r}, which is a {field.type}")
     return keys
 
@@ -126,10 +142,15 @@ def _partitions(table: pa.Table, keys: list[int]) -> Iterator[tuple[str, pa.Tabl
     numbered = table.select(keys).append_column("row", pa.arange(0, table.num_rows))
     firsts = pa.Table.from_batches(_native.dedup(numbered.to_batches(), list(range(len(keys)))), numbered.schema)
     starts = firsts.column(len(keys)).to_pylist()
-    fields = [field.with_type(logical_type(field.type)) for field in table.select(keys).schema]
+    fields = [pa.field(field.name, _key_type(field.type)) for field in table.select(keys).schema]
     partitioning = ds.HivePartitioning(pa.schema(fields))
-    labels = [firsts.column(at).cast(field.type) for at, field in enumerate(fields)]
+    labels = [
+        column.cast(without_views(column.type)).cast(field.type) for column, field in zip(firsts, fields, strict=False)
+    ]
     stored = table.select([position for position in range(table.num_columns) if position not in keys])
+    # pyarrow cannot parse a decimal from a directory's name, so that stays text.
+    noted = [field.with_type(pa.string()) if pa.types.is_decimal(field.type) else field for field in fields]
+    stored = note_partitions(stored, pa.schema(noted))
     for group, (start, end) in enumerate(itertools.pairwise([*starts, table.num_rows])):
         tests = [_is(field.name, values[group]) for field, values in zip(fields, labels, strict=True)]
         directory = partitioning.format(functools.reduce(operator.and_, tests))[0]
@@ -137,6 +158,12 @@ def _partitions(table: pa.Table, keys: list[int]) -> Iterator[tuple[str, pa.Tabl
         yield _ESCAPED_UTF8.sub(lambda run: urllib.parse.unquote(run[0]), directory), stored.slice(start, end - start)
 
 
+def _key_type(data_type: pa.DataType) -> pa.DataType:
+    return without_views(logical_type(data_type))
+
+
 def _is(name: str, value: pa.Scalar) -> pc.Expression:
+    if value.as_py() == _NULL_NAME:
+        raise ValueError(f"cannot partition by {name!r}: its value {_NULL_NAME} would read as null")
     column = pc.field((name,))
     return column == value if value.is_valid else column.is_null()

@@ -16,6 +16,7 @@ from pyyosegi._options import Options
 from pyyosegi._projection import ColumnPath, find, leaf_field
 from pyyosegi._pushdown import is_exact_literal
 from pyyosegi._read import Source
+from pyyosegi._views import without_views
 
 if TYPE_CHECKING:
     import polars as pl
@@ -52,9 +53,8 @@ def scan_polars(
     import polars as pl
     from polars.io.plugins import register_io_source
 
-    listing = Listing.of(source, filesystem, partitioning, ignore_prefixes)
-    dataset = Dataset(listing, schema, options, True)
-    hints = _Hints(dataset.schema, listing.partition_schema.names)
+    dataset = Dataset(Listing.of(source, filesystem, partitioning, ignore_prefixes), schema, options, True)
+    hints = _Hints(dataset.schema, dataset.partitions.names)
     dataset.report_hidden()
 
     def frames(
@@ -66,12 +66,13 @@ def scan_polars(
             hint = hints.of(json.loads(predicate.meta.serialize(format="json")))
         wanted = dataset.schema.names if columns is None else columns
         read = list(dict.fromkeys([*wanted, *([] if predicate is None else predicate.meta.root_names())]))
-        for batch in dataset.scan([(name,) for name in read], hint, limit=limit, exact=False):
+        paths = None if read == dataset.schema.names else [(name,) for name in read]
+        for batch in dataset.scan(paths, hint, limit=limit, for_polars=True):
             frame = pl.DataFrame(batch)
             frame = frame if predicate is None else frame.filter(predicate)
             yield frame if read == wanted else frame.select(map(frame.get_column, wanted))
 
-    return register_io_source(frames, schema=pl.DataFrame(pa.Table.from_batches([], dataset.schema)).schema)
+    return register_io_source(frames, schema=pl.Schema(dataset.schema))
 
 
 class _Hints:
@@ -118,7 +119,7 @@ class _Hints:
         # Polars puts NaN above every number. The reader allows for that, but pyarrow's pruning of directories does not.
         if pa.types.is_floating(data_type) and path[0] in self._partitions:
             return None
-        return getattr(pc, _COMPARISONS[op])(pc.field(path), values.cast(data_type)[0])
+        return getattr(pc, _COMPARISONS[op])(pc.field(path), values.cast(without_views(data_type))[0])
 
     def _is_in(self, column: Any, node: Any) -> pc.Expression | None:
         path, lists = self._path(column), _values(node)
@@ -127,7 +128,7 @@ class _Hints:
         data_type, values = leaf_field(self._schema, path)[0].type, lists.flatten()
         if pa.types.is_floating(data_type) or not is_exact_literal(values, data_type):
             return None
-        return pc.field(path).isin(values.cast(data_type))
+        return pc.field(path).isin(values.cast(without_views(data_type)))
 
 
 def _both(left: pc.Expression | None, right: pc.Expression | None) -> pc.Expression | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from pyyosegi import _native
 from pyyosegi._locations import Location, Where, is_path, name_of
+from pyyosegi._notes import Categories
 from pyyosegi._options import Options, pairs
 from pyyosegi._output import open_output
 
@@ -66,8 +68,10 @@ class YosegiWriter:
         sink = self._scope.enter_context(open_output(where, filesystem, overwrite))
         self._writer: _native.Writer | None = None
         self._failed = False
+        self._categories: Categories | None = None
+        self._start = functools.partial(_native.Writer, sink, overwrite, options=settings)
         with self._abandoning_on_error():
-            self._writer = _native.Writer(sink, overwrite, schema, settings)
+            self._writer = self._start(Categories.without_rows(schema).stored_schema(schema))
 
     def write(self, data: Any) -> None:
         """Append a table, a record batch or anything else with ``__arrow_c_stream__``."""
@@ -78,7 +82,14 @@ class YosegiWriter:
         if not schema.equals(self.schema):
             raise ValueError(f"the data's schema is not the writer's:\n{schema}\n-- and --\n{self.schema}")
         with self._abandoning_on_error():
-            for batch in stream:
+            for batch in filter(len, stream):
+                if self._categories is None:
+                    self._categories = Categories.of(batch)
+                    if self._categories:
+                        # Nothing is written yet, so the file can start again with a schema that has them.
+                        self._writer.close()
+                        self._writer = self._start(self._categories.stored_schema(self.schema))
+                self._categories.check_order(batch)
                 for start in range(0, batch.num_rows, _ROWS_PER_CALL):
                     self._writer.write(batch.slice(start, _ROWS_PER_CALL))
 
@@ -172,6 +183,8 @@ def write_records(
     >>> pyyosegi.read_table("records.yosegi").to_pylist()
     [{'id': 1, 'user': {'name': 'Aoi'}, 'tags': None}, {'id': 2, 'user': None, 'tags': ['new']}]
     """
+    if isinstance(records, Mapping):
+        raise TypeError("expected an iterable of dicts, not one dict")
     settings, waiting = writer_options(compression, options, use_threads), iter(records)
     with (
         open_output(where, filesystem, overwrite) as sink,

@@ -1,8 +1,10 @@
-"""Reads damaged copies of files and prints what came of it. Usage: python damage.py SEED ROUNDS"""
+"""Reads damaged copies of files under a memory cap and prints what came of it. Usage: python damage.py SEED ROUNDS"""
 
 import collections
+import faulthandler
 import io
 import json
+import os
 import random
 import resource
 import sys
@@ -12,6 +14,9 @@ import pyarrow as pa
 import pyyosegi
 from io_support import SUBSET, case_options, to_bytes
 from ops_support import random_table
+
+MEMORY_CAP = 2**30
+SECONDS_PER_READ = 20
 
 
 def samples(rng):
@@ -43,6 +48,7 @@ def main(seed, rounds):
     for name, data, options, has_checksums in samples(rng):
         sound = pyyosegi.read_table(io.BytesIO(data), options=options)
         for attempt in range(rounds):
+            faulthandler.dump_traceback_later(SECONDS_PER_READ, exit=True)
             try:
                 table = pyyosegi.read_table(io.BytesIO(damaged(rng, data)), options=options)
             except pyyosegi.YosegiError:
@@ -52,10 +58,16 @@ def main(seed, rounds):
             if has_checksums and not table.equals(sound):
                 sys.exit(f"wrong rows from {name} in round {attempt}")
             outcomes["read"] += 1
-    # ru_maxrss is in kibibytes.
-    outcomes["peak bytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(json.dumps(outcomes))
 
 
 if __name__ == "__main__":
+    if resource.getrlimit(resource.RLIMIT_DATA)[0] != MEMORY_CAP:
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+        # Allocators and thread pools reserve address space as they load, and the cap counts it.
+        os.execve(
+            sys.executable,
+            sys.orig_argv,
+            os.environ | {"MIMALLOC_ARENA_RESERVE": "32M", "OMP_NUM_THREADS": "2", "RAYON_NUM_THREADS": "2"},
+        )
     main(int(sys.argv[1]), int(sys.argv[2]))

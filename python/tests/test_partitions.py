@@ -1,7 +1,9 @@
 import datetime
+import decimal
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
@@ -49,9 +51,54 @@ def test_a_pruned_file_is_not_read(tmp_path):
     assert lazy.filter(pl.col("year") == 2026).collect()["n"].to_list() == [1, 4]
 
 
+@pytest.mark.parametrize(
+    "key",
+    [
+        pa.array(["007", "7", ""]),
+        pa.array([None, None, None], pa.string()),
+        pa.array([2**40, -1, None]),
+        pa.array([True, False, None]),
+        pa.array([1.5, 1e300, 0.1]),
+        pa.array([0, -1, 20_000], pa.date32()),
+        pa.array([0, 1, None], pa.timestamp("us", "Asia/Tokyo")),
+        pa.array([0, 1, None], pa.timestamp("ns")),
+        pa.array([0, 1, None], pa.time32("s")),
+    ],
+    ids=lambda key: str(key.type),
+)
+def test_partition_values_come_back_with_their_types(tmp_path, key):
+    table = pa.table({"n": [0, 1, 2], "k/ =é.": key})
+    pyyosegi.write_to_dataset(table, tmp_path, "k/ =é.")
+    assert pyyosegi.read_table(tmp_path).sort_by("n").equals(table, check_metadata=True)
+    first = pc.field(("k/ =é.",)) == key[0]
+    assert pyyosegi.read_table(tmp_path, filters=first).equals(table.filter(first))
+    pyyosegi.write_to_dataset(table.append_column("new", table["n"]), tmp_path, "k/ =é.")
+    assert pyyosegi.read_schema(tmp_path).field("k/ =é.").type == key.type
+
+
+def test_a_decimal_partition_reads_as_its_text(tmp_path):
+    pyyosegi.write_to_dataset(pa.table({"n": [1], "k": [decimal.Decimal("1.50")]}), tmp_path, "k")
+    assert pyyosegi.read_table(tmp_path)["k"].to_pylist() == ["1.50"]
+
+
+def test_a_polars_frame_is_partitioned_by_text_and_by_category(tmp_path):
+    frame = pl.DataFrame({"v": ["x", "y"], "a": ["1", "2"], "b": pl.Series(["p", "q"], dtype=pl.Categorical)})
+    pyyosegi.write_to_dataset(frame, tmp_path, ["a", "b"])
+    assert pyyosegi.read_table(tmp_path, filters=[("a", "=", "2"), ("v", "=", "y")]).to_pylist() == frame[1].to_dicts()
+    found = pyyosegi.scan_polars(tmp_path).filter(pl.col("b") == "q", pl.col("v") == "y").collect()
+    assert found.to_dicts() == frame[1].to_dicts()
+
+
+@pytest.mark.parametrize(("value", "error"), [(b"\xff", TypeError), ("__HIVE_DEFAULT_PARTITION__", ValueError)])
+def test_values_that_a_directory_name_would_change_are_refused(tmp_path, value, error):
+    with pytest.raises(error, match="cannot partition by 'k'"):
+        pyyosegi.write_to_dataset(pa.table({"n": [1], "k": [value]}), tmp_path, "k")
+
+
 def test_partition_types_come_from_a_schema(tmp_path):
     table = pa.table({"n": [1], "day": [datetime.date(2026, 1, 2)], "code": ["007"]})
-    pyyosegi.write_to_dataset(table, tmp_path, ["day", "code"])
+    pyyosegi.write_to_dataset(table.select(["n"]), tmp_path / "day=2026-01-02" / "code=007")
+    assert pyyosegi.read_table(tmp_path).to_pylist() == [{"n": 1, "day": "2026-01-02", "code": 7}]
     assert pyyosegi.read_table(tmp_path, schema=table.schema).equals(table)
     assert pyyosegi.read_table(tmp_path, partitioning=table.drop_columns("n").schema).equals(table)
 

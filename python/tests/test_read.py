@@ -99,7 +99,9 @@ def test_schemas_merge_across_files_in_order(tmp_path):
 def test_many_files_keep_their_order(tmp_path):
     for number in range(40):
         pyyosegi.write_table(pa.table({"n": [number] * 5}), tmp_path / f"{number:02}.yosegi")
-    assert pyyosegi.read_batches(tmp_path, batch_size=1).read_all()["n"].to_pylist() == sorted([*range(40)] * 5)
+    assert pyyosegi.read_table(tmp_path)["n"].to_pylist() == sorted([*range(40)] * 5)
+    batches = pyyosegi.read_batches(tmp_path, batch_size=1)
+    assert [batch["n"].to_pylist() for batch in batches] == sorted([[number] for number in range(40)] * 5)
 
 
 def test_a_schema_chooses_the_types(path):

@@ -10,10 +10,13 @@ import sys
 import uuid
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
+from polars.testing import assert_frame_equal
 
 import pyyosegi
 from io_support import python_rows, to_bytes
@@ -47,9 +50,67 @@ def test_frames_of_other_libraries():
     for data in (pl.DataFrame(TABLE), duckdb.from_arrow(TABLE), TABLE.to_batches()[0], TABLE.to_reader()):
         assert pyyosegi.read_table(io.BytesIO(to_bytes(data))).to_pydict() == TABLE.to_pydict()
     frame = pd.DataFrame({"v": [1.5, 2.5], "kind": pd.Categorical(["b", "a"])}, pd.Index([7, 9], name="key"))
-    pd.testing.assert_frame_equal(
-        pyyosegi.read_table(io.BytesIO(to_bytes(frame))).to_pandas(), frame, check_categorical=False
+    pd.testing.assert_frame_equal(pyyosegi.read_table(io.BytesIO(to_bytes(frame))).to_pandas(), frame)
+
+
+LEVELS = ["low", "mid", "high"]
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_pandas_categories_come_back_from_a_directory(tmp_path, ordered):
+    frames = [
+        pd.DataFrame(
+            {
+                "level": pd.Categorical(values, LEVELS, ordered),
+                "code": pd.Categorical([7] * len(values), [9, 7]),
+                "at": pd.date_range("2026-01-01", periods=len(values), tz="Asia/Tokyo"),
+            }
+        )
+        for values in ([], ["high", None, "low"] * 50, ["high"] * 40 + ["low"] * 40)
+    ]
+    for number, frame in enumerate(frames):
+        pyyosegi.write_table(frame, tmp_path / f"{number}.yosegi")
+    whole = pd.concat(frames, ignore_index=True)
+    pd.testing.assert_frame_equal(pyyosegi.read_table(tmp_path).to_pandas(), whole)
+    assert pyyosegi.read_schema(tmp_path / "0.yosegi").field("level").type.ordered == ordered
+    high = pyyosegi.read_table(tmp_path, schema=pa.Schema.from_pandas(whole), filters=[("level", "=", "high")])
+    pd.testing.assert_frame_equal(high.to_pandas(), whole[whole.level == "high"].reset_index(drop=True))
+
+
+def test_ordered_categories_that_disagree_are_refused(tmp_path):
+    first, second = (pa.table(pd.DataFrame({"c": pd.Categorical([name], ordered=True)})) for name in "ab")
+    with pytest.raises(pyyosegi.UnsupportedError, match="categories of 'c'"):
+        pyyosegi.write_table(pa.concat_tables([first, second]), tmp_path / "both.yosegi")
+    pyyosegi.write_table(first, tmp_path / "1.yosegi")
+    pyyosegi.write_table(second, tmp_path / "2.yosegi")
+    with pytest.raises(pyyosegi.SchemaError, match="categories for 'c'"):
+        pyyosegi.read_table(tmp_path)
+    assert pyyosegi.read_table(tmp_path, schema=pa.schema({"c": pa.string()}))["c"].to_pylist() == ["a", "b"]
+
+
+def test_a_polars_frame_comes_back_and_can_be_filtered():
+    frame = pl.DataFrame(
+        {
+            "level": pl.Series(["high", "low", None], dtype=pl.Enum(LEVELS)),
+            "kind": pl.Series(["x", "y", "x"], dtype=pl.Categorical),
+            "text": ["a", "a text that is too long for a view to hold", None],
+            "nested": [{"tags": ["t"]}, None, {"tags": []}],
+        }
     )
+    file = io.BytesIO(to_bytes(frame))
+    assert_frame_equal(pyyosegi.scan_polars(file).collect(), frame)
+    assert_frame_equal(pyyosegi.scan_polars(file).filter(pl.col("level") > "mid").collect(), frame.head(1))
+    for filters in ([("text", "in", ["a"])], [("level", "=", "high")], pc.utf8_length(pc.field("text")) == 1):
+        assert_frame_equal(pl.DataFrame(pyyosegi.read_table(file, filters=filters)), frame.head(1))
+
+
+def test_records_from_numpy_and_pandas():
+    sink = io.BytesIO()
+    values = [np.float32(1.5), np.bool_(True), np.uint64(7), np.arange(2), pd.NaT]
+    pyyosegi.write_records([{"v": value} for value in values], sink)
+    assert pyyosegi.variant_to_python(pyyosegi.read_table(sink)["v"]) == [1.5, True, 7, [0, 1], None]
+    with pytest.raises(TypeError, match="datetime64"):
+        pyyosegi.write_records([{"v": np.datetime64(1, "ns")}], io.BytesIO())
 
 
 def test_compression_is_honoured_and_bad_options_are_refused(tmp_path):

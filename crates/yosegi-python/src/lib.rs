@@ -23,7 +23,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         arrow::metadata_entries,
-        ops::{KeySet, dedup, fill, resample},
+        ops::{KeySet, dedup, fill, keep_rows, resample},
         read::{File, Reader, ReaderOptions, Request, Summary},
         variant::{variant_to_json, variant_to_python},
         write::{SchemalessWriter, Writer, WriterOptions},

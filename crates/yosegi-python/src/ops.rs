@@ -1,6 +1,8 @@
 //! The table operations. Python has checked the arguments and turned names into positions.
 
 use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_select::filter::filter_record_batch;
 use pyo3::prelude::*;
 use yosegi_ops::{Direction, Fill};
 
@@ -28,6 +30,13 @@ fn fill_of(columns: &[usize], backward: bool) -> Fill<'_> {
 #[pyfunction]
 pub fn dedup(batches: Batches<'_>, keys: Vec<usize>) -> PyResult<Batches<'_>> {
     apply(batches, |batches| yosegi_ops::dedup(batches, &keys))
+}
+
+/// The rows of `batch` where the one column of `mask` is true. pyarrow's own kernel refuses string views.
+#[pyfunction]
+pub fn keep_rows<'py>(batch: Bound<'py, PyAny>, mask: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let mask = import_batch(&mask)?.column(0).as_boolean().clone();
+    Ok(apply(vec![batch], |batches| Ok(vec![filter_record_batch(&batches[0], &mask)?]))?.remove(0))
 }
 
 #[pyfunction]

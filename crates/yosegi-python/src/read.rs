@@ -1,16 +1,22 @@
-//! Reading one file. Python lists the files, merges their summaries and applies the exact filter.
+//! Reading files. Python lists them, shares them out among threads and applies the exact filter.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use arrow_schema::SchemaRef;
+use arrow_array::RecordBatch;
+use arrow_schema::{DataType, Field, SchemaRef};
+use arrow_select::concat::concat_batches;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use yosegi::{Filter, ReadOptions, SchemaSummary, Source, YosegiFile};
+use yosegi::{Filter, ReadOptions, Scan, SchemaSummary, Source, YosegiFile};
 
 use crate::arrow::{export_batch, export_schema, import_schema};
 use crate::errors::{check_keys, to_python};
 use crate::host::HostSource;
+
+const SMALL_ROWS: usize = 8192;
+const SMALL_BYTES: usize = 1 << 20;
+const MOST_JOINED: usize = 32;
 
 #[pyclass(module = "pyyosegi._native", frozen)]
 pub struct ReaderOptions(Arc<ReadOptions>);
@@ -29,6 +35,14 @@ pub struct Summary(SchemaSummary);
 
 #[pymethods]
 impl Summary {
+    #[new]
+    fn new(py: Python<'_>, files: Vec<Input>, options: &ReaderOptions) -> PyResult<Self> {
+        let mut total = SchemaSummary::default();
+        let add = |file: &Input| file.open(&options.0)?.summary().map(|summary| total.merge(summary));
+        py.detach(|| files.iter().try_for_each(add)).map_err(to_python)?;
+        Ok(Self(total))
+    }
+
     /// Leaves `other` empty.
     fn merge(&mut self, other: &mut Self) {
         self.0.merge(std::mem::take(&mut other.0));
@@ -36,6 +50,10 @@ impl Summary {
 
     fn rows(&self) -> u64 {
         self.0.rows()
+    }
+
+    fn metadata(&self, key: &str) -> PyResult<Option<String>> {
+        self.0.metadata(key).map_err(to_python)
     }
 
     fn hidden(&self) -> Vec<String> {
@@ -55,6 +73,8 @@ pub struct Request {
     filter: Option<Filter>,
     limit: Option<usize>,
     batch_size: Option<usize>,
+    /// Whether small batches may be joined.
+    joins: bool,
 }
 
 #[pymethods]
@@ -68,13 +88,24 @@ impl Request {
     ) -> PyResult<Self> {
         let filter = filter.map(serde_json::from_str).transpose();
         let filter = filter.map_err(|error| PyValueError::new_err(format!("the filter cannot be read: {error}")))?;
-        Ok(Self {
-            schema: Arc::new(import_schema(&schema)?),
-            pyarrow_schema: schema.unbind(),
-            filter,
-            limit,
-            batch_size,
-        })
+        let (schema, pyarrow_schema) = (Arc::new(import_schema(&schema)?), schema.unbind());
+        // Joined dictionaries could outgrow their key type.
+        let is_dictionary = |field: &&Field| matches!(field.data_type(), DataType::Dictionary(..));
+        let joins = batch_size.is_none() && !schema.flattened_fields().iter().any(is_dictionary);
+        Ok(Self { schema, pyarrow_schema, filter, limit, batch_size, joins })
+    }
+}
+
+impl Request {
+    fn scan(&self, file: &YosegiFile) -> Scan {
+        let mut scan = file.scan().with_schema(self.schema.clone());
+        if let Some(filter) = &self.filter {
+            scan = scan.with_filter(filter.clone());
+        }
+        if let Some(rows) = self.limit {
+            scan = scan.with_limit(rows);
+        }
+        scan.with_batch_size(self.batch_size.unwrap_or(usize::MAX))
     }
 }
 
@@ -96,47 +127,89 @@ impl File {
     fn size(&self) -> u64 {
         self.0.size()
     }
+}
 
-    fn summary(&self, py: Python<'_>) -> PyResult<Summary> {
-        py.detach(|| self.0.summary()).map(Summary).map_err(to_python)
+/// A local file can come as its path, which spares each of many small files a call from Python.
+#[derive(FromPyObject)]
+enum Input {
+    Open(Py<File>),
+    Local(PathBuf),
+}
+
+impl Input {
+    fn open(&self, options: &Arc<ReadOptions>) -> yosegi::Result<YosegiFile> {
+        match self {
+            Self::Open(file) => Ok(file.get().0.clone()),
+            Self::Local(path) => Ok(YosegiFile::open(path)?.with_options(options.clone())),
+        }
+    }
+}
+
+/// The batches of several files, each open only while it is read.
+struct Batches {
+    files: std::vec::IntoIter<Input>,
+    current: Option<yosegi::Reader>,
+    options: Arc<ReadOptions>,
+    use_threads: bool,
+}
+
+impl Batches {
+    fn next(&mut self, request: &Request) -> yosegi::Result<Option<RecordBatch>> {
+        loop {
+            if let Some(batch) = self.current.as_mut().map_or(Ok(None), yosegi::Reader::next_batch)? {
+                return Ok(Some(batch));
+            }
+            self.current = None;
+            let Some(file) = self.files.next() else { return Ok(None) };
+            self.current = Some(request.scan(&file.open(&self.options)?).with_threads(self.use_threads).batches()?);
+        }
     }
 
-    fn scan(&self, py: Python<'_>, request: &Request, use_threads: bool) -> PyResult<Reader> {
-        let mut scan = self.0.scan().with_schema(request.schema.clone()).with_threads(use_threads);
-        if let Some(filter) = &request.filter {
-            scan = scan.with_filter(filter.clone());
+    /// The next small batches as one, since each costs Python the same whatever its size, and then a large one.
+    fn next_joined(&mut self, request: &Request) -> yosegi::Result<Vec<RecordBatch>> {
+        let mut batches = Vec::new();
+        let mut large = None;
+        while batches.len() < MOST_JOINED && large.is_none() {
+            match self.next(request)? {
+                Some(batch) if request.joins && is_small(&batch) => batches.push(batch),
+                Some(batch) => large = Some(batch),
+                None => break,
+            }
         }
-        if let Some(rows) = request.limit {
-            scan = scan.with_limit(rows);
+        if batches.len() > 1 {
+            batches = vec![concat_batches(&request.schema, &batches)?];
         }
-        if let Some(rows) = request.batch_size {
-            scan = scan.with_batch_size(rows);
-        }
-        let reader = py.detach(|| scan.batches()).map_err(to_python)?;
-        Ok(Reader { reader: Mutex::new(Some(reader)), schema: request.pyarrow_schema.clone_ref(py) })
+        batches.extend(large);
+        Ok(batches)
     }
+}
+
+fn is_small(batch: &RecordBatch) -> bool {
+    batch.num_rows() <= SMALL_ROWS && batch.get_array_memory_size() <= SMALL_BYTES
 }
 
 #[pyclass(module = "pyyosegi._native", frozen)]
 pub struct Reader {
-    /// `None` after the last batch, so that the file closes then.
-    reader: Mutex<Option<yosegi::Reader>>,
-    schema: Py<PyAny>,
+    batches: Mutex<Batches>,
+    request: Py<Request>,
 }
 
 #[pymethods]
 impl Reader {
-    fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
-        this
+    #[new]
+    fn new(files: Vec<Input>, options: &ReaderOptions, request: Py<Request>, use_threads: bool) -> Self {
+        let batches = Batches { files: files.into_iter(), current: None, options: options.0.clone(), use_threads };
+        Self { batches: Mutex::new(batches), request }
     }
 
-    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let next = py.detach(|| {
-            let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
-            let next = reader.as_mut().map_or(Ok(None), yosegi::Reader::next_batch);
-            reader.take_if(|_| !matches!(next, Ok(Some(_))));
-            next
-        });
-        next.map_err(to_python)?.map(|batch| export_batch(batch, self.schema.bind(py))).transpose()
+    /// No batches at the end.
+    fn read<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let request = self.request.get();
+        let batches = py.detach(|| self.batches.lock().unwrap_or_else(PoisonError::into_inner).next_joined(request));
+        batches
+            .map_err(to_python)?
+            .into_iter()
+            .map(|batch| export_batch(batch, request.pyarrow_schema.bind(py)))
+            .collect()
     }
 }

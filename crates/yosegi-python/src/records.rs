@@ -77,6 +77,10 @@ fn add(builder: &mut ValueBuilder, place: Place, value: &Bound<'_, PyAny>) -> Ad
 fn add_rare(builder: &mut ValueBuilder, place: Place, value: &Bound<'_, PyAny>) -> Added {
     let py = value.py();
     let scalar = if value.is_instance_of::<PyDateTime>() {
+        // pandas' NaT is a datetime, and the only one that differs from itself.
+        if value.ne(value)? {
+            return Ok(builder.null(place)?);
+        }
         timestamp(value)?
     } else if value.is_instance_of::<PyDate>() {
         Scalar::Date(value.extract::<NaiveDate>()?.to_epoch_days())
@@ -95,13 +99,20 @@ fn add_rare(builder: &mut ValueBuilder, place: Place, value: &Bound<'_, PyAny>) 
     } else if let Ok(fields) = value.cast::<PyMapping>() {
         let fields = fields.items()?.extract::<Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)>>()?;
         return add_object(builder, place, fields.into_iter());
-    } else if let Ok(integer) = value.extract() {
-        // NumPy's integers are not ints, but convert to them.
-        Scalar::Integer(integer)
+    } else if is_numpy_data(value)? {
+        return add(builder, place, &value.call_method0(intern!(py, "tolist"))?);
     } else {
         return Err(PyTypeError::new_err(format!("a record cannot hold this {}", value.get_type().name()?)).into());
     };
     Ok(builder.scalar(place, scalar)?)
+}
+
+/// A NumPy scalar or array that `tolist` turns into equal Python values, which it does not for times and long doubles.
+fn is_numpy_data(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let py = value.py();
+    let Some(dtype) = value.getattr_opt(intern!(py, "dtype"))? else { return Ok(false) };
+    let code: Option<char> = dtype.getattr_opt(intern!(py, "char"))?.map(|code| code.extract()).transpose()?;
+    Ok(code.is_some_and(|code| "?bBhHiIlLqQefdU".contains(code)))
 }
 
 fn add_object<'py>(
