@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, Read, Seek},
-    os::{fd::AsFd, unix::fs::FileExt},
+    os::fd::AsFd,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -11,7 +11,7 @@ use std::{
 use anyhow::Result;
 use arrow_buffer::Buffer;
 use flate2::read::MultiGzDecoder;
-use yosegi::{ReadOptions, SchemaSummary, Source, YosegiFile};
+use yosegi::{FileSource, ReadOptions, SchemaSummary, Source, YosegiFile};
 
 use crate::{progress, terminal};
 
@@ -71,8 +71,7 @@ impl Input {
     }
 
     pub fn yosegi(&self, options: &Arc<ReadOptions>) -> yosegi::Result<YosegiFile> {
-        let file = self.seekable()?;
-        let source = CountedSource { name: self.name.clone(), size: self.named(file.metadata())?.len(), file };
+        let source = Counted(self.named(FileSource::new(self.name.clone(), self.seekable()?))?);
         Ok(YosegiFile::new(Arc::new(source)).with_options(options.clone()))
     }
 
@@ -115,25 +114,16 @@ impl<R: Seek> Seek for Counted<R> {
     }
 }
 
-struct CountedSource {
-    name: String,
-    file: File,
-    size: u64,
-}
-
-impl Source for CountedSource {
+impl Source for Counted<FileSource> {
     fn name(&self) -> &str {
-        &self.name
+        self.0.name()
     }
 
     fn size(&self) -> u64 {
-        self.size
+        self.0.size()
     }
 
     fn read(&self, offset: u64, length: usize) -> io::Result<Buffer> {
-        let mut bytes = vec![0; length];
-        self.file.read_exact_at(&mut bytes, offset)?;
-        progress::advance(length as u64);
-        Ok(Buffer::from_vec(bytes))
+        self.0.read(offset, length).inspect(|_| progress::advance(length as u64))
     }
 }

@@ -1,10 +1,6 @@
 //! Where a file's bytes come from. The host supplies them, so that its own file systems and credentials apply.
 
-use std::{
-    fs::File,
-    io,
-    path::{Path, PathBuf},
-};
+use std::{fs::File, io, path::Path};
 
 use arrow_buffer::Buffer;
 
@@ -37,14 +33,17 @@ pub struct FileSource {
 impl FileSource {
     /// Opens the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        let path: PathBuf = path.as_ref().into();
-        let file = File::open(&path)?;
+        Self::new(path.as_ref().display().to_string(), File::open(path)?)
+    }
+
+    /// A file that is already open, which errors call `name`.
+    pub fn new(name: String, file: File) -> io::Result<Self> {
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             // A pipe reports a length of zero, which would read as a file with no rows.
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
         }
-        Ok(Self { name: path.display().to_string(), file, size: metadata.len() })
+        Ok(Self { name, file, size: metadata.len() })
     }
 }
 

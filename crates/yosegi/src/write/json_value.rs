@@ -37,12 +37,15 @@ pub(super) struct ValueParser<'a> {
     /// The same bytes, or none if they are not UTF-8, which leaves jiter to find the string at fault.
     text: &'a str,
     pub at: usize,
-    unescaped: Vec<u8>,
+    unescaped: String,
+    /// jiter's own room for unescaping.
+    tape: Vec<u8>,
 }
 
 impl<'a> ValueParser<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, text: simdutf8::basic::from_utf8(bytes).unwrap_or_default(), at: 0, unescaped: Vec::new() }
+        let text = simdutf8::basic::from_utf8(bytes).unwrap_or_default();
+        Self { bytes, text, at: 0, unescaped: String::new(), tape: Vec::new() }
     }
 
     #[inline(always)]
@@ -144,8 +147,9 @@ impl<'a> ValueParser<'a> {
     #[inline(always)]
     fn string<T>(&mut self, take: impl FnOnce(&str) -> crate::Result<T>) -> Parsed<T> {
         let start = self.at + 1;
-        let Some(text) = plain_length(&self.bytes[start..]).and_then(|length| self.text.get(start..start + length))
-        else {
+        let end =
+            plain_length(&self.bytes[start..]).map(|length| start + length).filter(|&end| self.bytes[end] == b'"');
+        let Some(text) = end.and_then(|end| self.text.get(start..end)) else {
             return self.other_string(take);
         };
         self.at = start + text.len() + 1;
@@ -154,11 +158,34 @@ impl<'a> ValueParser<'a> {
 
     #[inline(never)]
     fn other_string<T>(&mut self, take: impl FnOnce(&str) -> crate::Result<T>) -> Parsed<T> {
-        let mut parser = Jiter::with_tape(&self.bytes[self.at..], std::mem::take(&mut self.unescaped));
+        if let Some(end) = self.unescape_common() {
+            self.at = end;
+            return Ok(take(&self.unescaped)?);
+        }
+        let mut parser = Jiter::with_tape(&self.bytes[self.at..], std::mem::take(&mut self.tape));
         let taken = take(parser.known_str().map_err(|error| self.move_to(error))?)?;
         self.at += parser.current_index();
-        self.unescaped = parser.into_tape();
+        self.tape = parser.into_tape();
         Ok(taken)
+    }
+
+    /// Where a string with only the commonest escapes ends. jiter would spend most of its time checking UTF-8 again.
+    fn unescape_common(&mut self) -> Option<usize> {
+        let mut at = self.at + 1;
+        self.unescaped.clear();
+        loop {
+            let end = at + plain_length(&self.bytes[at..])?;
+            self.unescaped.push_str(self.text.get(at..end)?);
+            self.unescaped.push(match self.bytes[end..] {
+                [b'"', ..] => return Some(end + 1),
+                [b'\\', itself @ (b'"' | b'\\' | b'/'), ..] => itself.into(),
+                [b'\\', b'n', ..] => '\n',
+                [b'\\', b'r', ..] => '\r',
+                [b'\\', b't', ..] => '\t',
+                _ => return None,
+            });
+            at = end + 2;
+        }
     }
 
     #[inline(always)]
@@ -190,7 +217,7 @@ fn syntax(problem: JsonErrorType) -> Failure {
     Failure::Syntax(JiterErrorType::JsonError(problem).into())
 }
 
-/// The bytes before the first quote, unless a backslash, a control character or the last few bytes come first.
+/// The bytes before the first quote, backslash or control character. The last few bytes are not searched.
 #[inline(always)]
 fn plain_length(bytes: &[u8]) -> Option<usize> {
     const EACH_BYTE: u64 = u64::MAX / 0xFF;
@@ -201,8 +228,7 @@ fn plain_length(bytes: &[u8]) -> Option<usize> {
         let word = u64::from_le_bytes(*eight);
         let marks = equal(word, b'"') | equal(word, b'\\') | below(word, b' ');
         if marks != 0 {
-            let first = marks.trailing_zeros() as usize / 8;
-            return (eight[first] == b'"').then_some(8 * index + first);
+            return Some(8 * index + marks.trailing_zeros() as usize / 8);
         }
     }
     None

@@ -119,7 +119,8 @@ fn a_malformed_record_is_an_error_with_its_line() {
 
 #[test]
 fn any_changed_byte_is_read_or_refused_as_by_another_parser() {
-    let record = r#"{"a":[1,-20,3.5e1,{},[]],"long plain name":"é and so on","\u00e9\n":{"t":true,"n":null},"z":0}"#;
+    let record =
+        r#"{"a":[1,-20,3.5e1,{},[]],"long plain name":"é \"and\"\tso\r\non\/\\","\u00e9\n":{"t":true,"n":null},"z":0}"#;
     for (at, byte) in (1..record.len()).flat_map(|at| b"\"\\,:{}[] \n\x1f019.eE-x\xc3".map(|byte| (at, byte))) {
         let mut changed = record.as_bytes().to_vec();
         changed[at] = byte;
