@@ -27,9 +27,9 @@ from race import OURS, print_header, print_row, race
 
 YOSEGI = data.REPOSITORY / "target" / "release" / "yosegi"
 CORPUS = data.REPOSITORY / "testdata" / "corpus"
-ROUNDS = 4
+ROUNDS = 3
 # A job that takes longer runs only once.
-SLOW_SECONDS = 4
+SLOW_SECONDS = 3.5
 CHECKED_ROWS = 1000
 # A child's peak memory starts at that of its parent, so a small parent stands between.
 PRINT_PEAK_KIB = (
@@ -154,7 +154,7 @@ class Suite:
         return int(count * self.scale)
 
     def json(self) -> None:
-        rows, files = self.scaled(100_000), self.scaled(10_000)
+        rows, files = self.scaled(100_000), self.scaled(2000)
         plain = data.events(rows)
         zipped = data.cached(f"{plain.name}.gz", lambda path: path.write_bytes(gzip.compress(plain.read_bytes(), 6)))
         inputs = {
@@ -165,7 +165,7 @@ class Suite:
             "unions": data.shaped("unions", data.unions, 4 * rows),
             "deep nesting": data.shaped("deep", data.deep, rows),
             "long non-ASCII strings": data.shaped("text", data.long_text, rows // 2),
-            "1,500 sparse columns": data.shaped("sparse", data.sparse(1500), rows // 5),
+            "1,500 sparse columns": data.shaped("sparse", data.sparse(1500), rows // 10),
         }
         print_header("JSON to a file, in ms (T5)", ["Input", "Yosegi MB", "Parquet MB"], ["yosegi", "DuckDB"])
         stored = {}
@@ -254,7 +254,8 @@ class Suite:
     def growth(self) -> None:
         inputs: dict[str, tuple[int, Callable[[int], Path]]] = {
             "rows": (self.scaled(100_000), data.events),
-            "columns": (self.scaled(1000), lambda count: data.shaped(f"dense-{count}", data.dense(count), 500)),
+            "columns of 5,000 rows": (self.scaled(100), partial(data.dense, rows=5000)),
+            "columns of 500 rows": (self.scaled(1000), partial(data.dense, rows=500)),
             "files": (self.scaled(1000), data.event_files),
             "distinct keys": (self.scaled(100_000), partial(data.shaped, "keys", data.new_keys)),
         }
@@ -266,7 +267,7 @@ class Suite:
             if name == "files":
                 small, large = (Result(partial(replicate, convert(data.events(10)), n)) for n in (count, 10 * count))
             reads, printed = contest(cat(small.path), large=cat(large.path))
-            check(name == "columns" or line_count(printed["large"].path) == 10 * line_count(printed[OURS].path), name)
+            check(line_count(printed["large"].path) == sum(map(line_count, files_in(make(10 * count)))), name)
             for command, seconds in (("convert", writes), ("cat", reads)):
                 times = [f"{1000 * value:.0f}" for value in seconds.values()]
                 print_cells(f"{count:,} {name}", command, *times, f"{seconds['large'] / seconds[OURS]:.1f}")

@@ -43,11 +43,6 @@ def sparse(columns: int) -> Shape:
     return lambda draw, row: {f"c{column}": row % 1000 for column in draw.sample(range(columns), 20)}
 
 
-def dense(columns: int) -> Shape:
-    """All of `columns` fields in each row."""
-    return lambda draw, _: {f"c{column}": draw.getrandbits(10) for column in range(columns)}
-
-
 def new_keys(draw: random.Random, row: int) -> Record:
     """An object with a new key in each row."""
     return {"by_user": {f"user{row}": draw.randrange(1000)}}
@@ -72,6 +67,12 @@ def shaped(name: str, shape: Shape, rows: int) -> Path:
     draw, encode = random.Random(1), json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     lines = (encode(shape(draw, row)) + "\n" for row in range(rows))
     return cached(f"{name}-{rows}.jsonl", lambda path: _write_lines(path, lines))
+
+
+def dense(columns: int, rows: int) -> Path:
+    """All of `columns` fields in each row."""
+    names = [f"c{column}" for column in range(columns)]
+    return shaped(f"dense-{columns}", lambda draw, _: {name: draw.getrandbits(10) for name in names}, rows)
 
 
 def events(rows: int) -> Path:
