@@ -3,7 +3,11 @@
 use std::alloc::{GlobalAlloc, Layout};
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-use mimalloc::MiMalloc;
+// A sanitizer cannot see the bounds of mimalloc's blocks.
+#[cfg(not(system_allocator))]
+use mimalloc::MiMalloc as Inner;
+#[cfg(system_allocator)]
+use std::alloc::System as Inner;
 
 #[repr(align(128))]
 struct Shard(AtomicIsize);
@@ -33,26 +37,26 @@ struct Counting;
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-// SAFETY: each method passes its arguments to mimalloc and returns its answer unchanged.
+// SAFETY: each method passes its arguments to the inner allocator and returns its answer unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller upholds this method's contract.
-        counted(unsafe { MiMalloc.alloc(layout) }, layout.size() as isize)
+        counted(unsafe { Inner.alloc(layout) }, layout.size() as isize)
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller upholds this method's contract.
-        counted(unsafe { MiMalloc.alloc_zeroed(layout) }, layout.size() as isize)
+        counted(unsafe { Inner.alloc_zeroed(layout) }, layout.size() as isize)
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller upholds this method's contract.
-        counted(unsafe { MiMalloc.realloc(memory, layout, size) }, size as isize - layout.size() as isize)
+        counted(unsafe { Inner.realloc(memory, layout, size) }, size as isize - layout.size() as isize)
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         count(-(layout.size() as isize));
         // SAFETY: the caller upholds this method's contract.
-        unsafe { MiMalloc.dealloc(memory, layout) }
+        unsafe { Inner.dealloc(memory, layout) }
     }
 }

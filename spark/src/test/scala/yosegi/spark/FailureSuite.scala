@@ -9,6 +9,7 @@ import scala.util.{Random, Try}
 class FailureSuite extends SparkSuite {
   private lazy val data = spark.range(6000).selectExpr("id", "array(string(id * 7919)) AS list")
   private lazy val sound = bytesOf(write(data, SmallBlocks))
+  private val DamageRounds = sys.env.get("YOSEGI_DAMAGE_ROUNDS").fold(40)(_.toInt)
   private val Text = "This is not a Yosegi file, though it is long enough for one.".getBytes
 
   testBoth("a path that does not exist is an error, whatever the options") { format =>
@@ -46,7 +47,7 @@ class FailureSuite extends SparkSuite {
 
   test("a flipped byte in our file gives an error or the right rows") {
     val (random, expected) = (new Random(3), rows(data))
-    val outcomes = Seq.tabulate(40) { round =>
+    val outcomes = Seq.tabulate(DamageRounds) { round =>
       val at = random.nextInt(if (round % 2 == 0) 600 else sound.length)
       val path = fileWith(sound.updated(at, (sound(at) ^ (1 << random.nextInt(8))).toByte), "flipped.yosegi")
       Try(rows(read(Formats(round / 2 % 2), path)))
@@ -59,12 +60,13 @@ class FailureSuite extends SparkSuite {
   test("damage to Java's files never comes out as an internal error") {
     val random = new Random(4)
     val samples = Corpus.cases("core").map(sample => new File(sample.path)).filter(_.length < 20000)
-    val errors = Seq.fill(40)(samples(random.nextInt(samples.length))).flatMap { file =>
+    val errors = Seq.fill(DamageRounds)(samples(random.nextInt(samples.length))).flatMap { file =>
       val bytes = Files.readAllBytes(file.toPath)
-      val damaged = bytes.updated(random.nextInt(bytes.length), random.nextInt().toByte)
+      val at = random.nextInt(bytes.length)
+      val damaged = if (random.nextInt(5) == 0) bytes.take(at) else bytes.updated(at, random.nextInt().toByte)
       Try(read(V2, fileWith(damaged)).queryExecution.toRdd.count()).failed.toOption.map(causes(_).last)
     }
-    assert(errors.nonEmpty && !errors.exists(_.toString.contains("internal error")))
+    assert(errors.nonEmpty && !errors.exists(error => error.isInstanceOf[Error] || s"$error".contains("internal error")))
   }
 
   test("a full disk fails the write with its cause, and leaves the earlier files") {
