@@ -45,11 +45,17 @@ pub fn fill(
     };
     let partitions = Codes::of_columns(batches, partition_by, Order::Ascending)?;
     let (keys, width) = partitions.then(Codes::of_columns(batches, &[sort_by], Order::Ascending)?, Order::Ascending);
-    sort_and_fill(batches, keys, width, fill)
+    sort_and_fill(batches, partition_by, keys, width, fill)
 }
 
 /// Sorts by `keys`, where each `width` consecutive codes belong to one partition, and fills.
-pub(crate) fn sort_and_fill(batches: &[RecordBatch], keys: Codes, width: u128, fill: Fill) -> Result<Vec<RecordBatch>> {
+pub(crate) fn sort_and_fill(
+    batches: &[RecordBatch],
+    partition_by: &[usize],
+    keys: Codes,
+    width: u128,
+    fill: Fill,
+) -> Result<Vec<RecordBatch>> {
     let table = Table::new(batches, [])?;
     let sorted = sorted_rows(&keys.values, keys.max, width);
     drop(keys);
@@ -65,8 +71,20 @@ pub(crate) fn sort_and_fill(batches: &[RecordBatch], keys: Codes, width: u128, f
         }
         donors
     });
-    let rows: Vec<_> = donors.iter().map(|donors| donors.as_deref().or(sorted.rows.as_deref())).collect();
+    let mut rows: Vec<_> = donors.iter().map(|donors| donors.as_deref().or(sorted.rows.as_deref())).collect();
+    // Strings are dear to fetch from all over the input, and those of a partition key are all the same.
+    let text_keys: Vec<_> =
+        partition_by.iter().filter(|&&key| batches[0].column(key).data_type().is_string()).collect();
+    let leaders = sorted.rows.as_ref().filter(|_| !text_keys.is_empty()).map(|rows| leaders(rows, partition_starts));
+    text_keys.into_iter().for_each(|&key| rows[key] = leaders.as_deref());
     gather(batches, &table, &rows)
+}
+
+/// For each of the sorted `rows`, the first of its partition.
+fn leaders(rows: &[u32], partition_starts: &[u32]) -> Vec<u32> {
+    let mut leaders = Vec::with_capacity(rows.len());
+    partition_starts.windows(2).for_each(|bounds| leaders.resize(bounds[1] as usize, rows[bounds[0] as usize]));
+    leaders
 }
 
 /// Replaces each row that is null by the last one that was not. Leading nulls take the first row, which is null too.

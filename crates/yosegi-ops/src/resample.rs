@@ -37,7 +37,7 @@ pub fn resample(
     let survivors = survivors.into_iter().collect::<Result<Vec<_>>>()?;
     let Some(fill) = fill else { return Ok(survivors) };
     let keys = Codes { values: first.set_indices().map(|row| keys.values[row]).collect(), max: keys.max };
-    sort_and_fill(&survivors, keys, width, fill)
+    sort_and_fill(&survivors, partition_by, keys, width, fill)
 }
 
 /// Buckets of `step` ticks, anchored at tick 0.

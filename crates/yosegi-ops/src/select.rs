@@ -30,35 +30,40 @@ pub(crate) fn gather(batches: &[RecordBatch], table: &Table, rows: &[Option<&[u3
     let starts =
         if rows.contains(&None) { table.starts.clone() } else { (0..table.rows).step_by(PIECE_ROWS).collect() };
     let ends = starts.iter().skip(1).copied().chain([table.rows]);
-    let gathered = map(table.rows, starts.iter().copied().zip(ends), |(start, end)| {
-        let mut output = Vec::new();
-        gather_range(table, &sources, start..end, &mut output).map(|()| output)
-    });
-    Ok(gathered.into_iter().collect::<Result<Vec<_>>>()?.concat())
+    gather_ranges(table, &sources, &starts.iter().zip(ends).map(|(&start, end)| start..end).collect::<Vec<_>>())
 }
 
-fn gather_range(
+/// One column at a time, so that the column has the cache to itself.
+fn gather_ranges(
     table: &Table,
     sources: &[Option<(Source, &[u32])>],
-    range: Range<usize>,
-    output: &mut Vec<RecordBatch>,
-) -> Result<()> {
-    let piece = table.starts.partition_point(|&start| start <= range.start) - 1;
-    let columns = sources.iter().zip(table.pieces[piece].columns()).map(|(source, unchanged)| match source {
-        Some((source, rows)) => source.take(&rows[range.clone()]),
-        None => Ok(unchanged.slice(range.start - table.starts[piece], range.len())),
-    });
-    match columns.collect() {
-        Ok(columns) => output.push(RecordBatch::try_new(table.pieces[piece].schema(), columns)?),
-        // Offsets, dictionary keys and run ends can be too narrow for the rows that now meet in one batch.
-        Err(error) if range.len() > 1 && is_overflow(&error) => {
-            let middle = range.start.midpoint(range.end);
-            gather_range(table, sources, range.start..middle, output)?;
-            gather_range(table, sources, middle..range.end, output)?;
+    ranges: &[Range<usize>],
+) -> Result<Vec<RecordBatch>> {
+    let take = |(index, source): (usize, &Option<(Source, &[u32])>)| {
+        let take_range = |range: &Range<usize>| match source {
+            Some((source, rows)) => source.take(&rows[range.clone()]),
+            None => {
+                let piece = table.starts.partition_point(|&start| start <= range.start) - 1;
+                Ok(table.pieces[piece].column(index).slice(range.start - table.starts[piece], range.len()))
+            }
+        };
+        map(table.rows, ranges, take_range).into_iter()
+    };
+    let mut columns: Vec<_> = sources.iter().enumerate().map(take).collect();
+    let mut output = Vec::new();
+    for range in ranges {
+        let arrays: Vec<_> = columns.iter_mut().filter_map(Iterator::next).collect();
+        match arrays.into_iter().collect() {
+            Ok(arrays) => output.push(RecordBatch::try_new(table.pieces[0].schema(), arrays)?),
+            // Offsets, dictionary keys and run ends can be too narrow for the rows that now meet in one batch.
+            Err(error) if range.len() > 1 && is_overflow(&error) => {
+                let middle = range.start.midpoint(range.end);
+                output.extend(gather_ranges(table, sources, &[range.start..middle, middle..range.end])?);
+            }
+            Err(error) => return Err(error),
         }
-        Err(error) => return Err(error),
     }
-    Ok(())
+    Ok(output)
 }
 
 fn is_overflow(error: &ArrowError) -> bool {
