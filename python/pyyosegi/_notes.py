@@ -116,7 +116,7 @@ def _recoded(column: pa.DictionaryArray, categories: pa.Array, name: str) -> pa.
     plain = without_views(categories.type)
     codes = pc.index_in(column.dictionary.cast(plain), categories.cast(plain))
     if codes.null_count == 0:
-        indices = codes.cast(column.type.index_type).take(column.indices)
+        indices = pc.take(codes.cast(column.type.index_type), column.indices, boundscheck=False)
         return pa.DictionaryArray.from_arrays(indices, categories, ordered=column.type.ordered, safe=False)
     if column.type.ordered:
         raise SchemaError(f"the files have different ordered categories for {name!r}; give a schema with a plain type")

@@ -2,14 +2,19 @@
 
 use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, BinaryArray, MapArray};
+use arrow_array::{Array, ArrayRef, BinaryArray, MapArray, UInt32Array};
 use arrow_buffer::ScalarBuffer;
 use arrow_schema::{DataType, FieldRef};
+use arrow_select::{concat::concat, take::take};
 
 use super::conform::{Conformer, assemble, describe};
 use crate::{
     Error, ErrorKind, Result,
-    column::{Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, Member, Object, Part, Presence, Values, offsets_from},
+    column::{
+        Body, Column, ENTRY_KEY, ENTRY_VALUE, Leaf, Member, Object, Part, Presence, Values, gather_numbers,
+        offsets_from,
+    },
+    limits::MAX_ELEMENTS,
     schema::declared::map_fields,
 };
 
@@ -36,8 +41,30 @@ pub(super) fn maps(conformer: Conformer, part: &Part, target: &DataType) -> Resu
 #[derive(Clone, Copy, Default)]
 struct Entry {
     place: u32,
-    member: u32,
-    rank: u32,
+    /// Among the values of all keys, laid end to end.
+    position: u32,
+}
+
+/// One key's column.
+struct KeyColumn {
+    held: Presence,
+    /// The ranks that give an entry: a value that does not fit gives none.
+    kept: Presence,
+    values: ArrayRef,
+    places: Option<ScalarBuffer<i32>>,
+}
+
+impl KeyColumn {
+    fn new(conformer: Conformer, member: &Member, maps: &Presence, value_field: &FieldRef) -> Result<Self> {
+        let column = member.column.without_empties();
+        let held = column.occupied().intersect(maps);
+        let stored = column.only(&held)?;
+        let values = conformer.column(&stored, value_field).map_err(|error| error.in_column(&member.name))?;
+        let explicit_nulls = stored.slots_of(|part| matches!(part.body, Body::Null));
+        let kept = Presence::from_nulls(values.logical_nulls().as_ref(), values.len()).union(&explicit_nulls);
+        let places = member.places.as_ref().map(|places| integers(&places.only(&held)?)).transpose()?.flatten();
+        Ok(Self { held, kept, values, places })
+    }
 }
 
 /// Offsets by slot, keys and values. Keys are in the order that they were written in, if it is known, and else sorted.
@@ -50,42 +77,39 @@ fn from_columns(
     let conformer = Conformer { keeps_dictionaries: false, ..conformer };
     let mut members: Vec<&Member> = object.fields.iter().collect();
     members.sort_by_key(|member| &member.name);
-    let mut arrays = vec![conformer.column(&Column::absent(0), value_field)?];
-    let parts = members.iter().flat_map(|member| &member.column.parts);
-    let mut found = Vec::with_capacity(parts.map(|part| part.present.count()).sum());
+    let columns = members.iter().map(|member| KeyColumn::new(conformer, member, &part.present, value_field));
+    let columns = columns.collect::<Result<Vec<_>>>()?;
+    let total: usize = columns.iter().map(|column| column.values.len()).sum();
+    if total > MAX_ELEMENTS {
+        return Err(Error::too_large(format!("more map entries than the limit of {MAX_ELEMENTS}")));
+    }
     let mut ends = vec![0; part.present.len() + 1];
-    for (index, member) in members.iter().enumerate() {
-        let column = member.column.without_empties();
-        let held = column.occupied().intersect(&part.present);
-        let values = column.only(&held)?;
-        let array = conformer.column(&values, value_field).map_err(|error| error.in_column(&member.name))?;
-        let (nulls, explicit_nulls) = (array.logical_nulls(), values.slots_of(|part| matches!(part.body, Body::Null)));
-        let places = member.places.as_ref().map(|places| places.only(&held)).transpose()?;
-        let places = places.as_ref().map(integers).transpose()?.flatten();
-        held.for_each(|rank, slot| {
-            if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(rank)) || explicit_nulls.contains(rank) {
-                let place = places.as_ref().map_or(0, |places| places[rank] as u32);
-                found.push((slot as u32, Entry { place, member: index as u32, rank: rank as u32 }));
-                ends[slot + 1] += 1;
-            }
-        });
-        arrays.push(array);
+    for column in &columns {
+        column.held.for_each(|rank, slot| ends[slot + 1] += i32::from(column.kept.contains(rank)));
     }
     (1..ends.len()).for_each(|slot| ends[slot] += ends[slot - 1]);
-    let (mut next, mut entries) = (ends.clone(), vec![Entry::default(); found.len()]);
-    for (slot, entry) in found {
-        let at = &mut next[slot as usize];
-        entries[*at as usize] = entry;
-        *at += 1;
+    let (mut next, mut entries) = (ends.clone(), vec![Entry::default(); ends[ends.len() - 1] as usize]);
+    let mut key_at: Vec<u32> = Vec::with_capacity(total);
+    for (key, column) in (0..).zip(&columns) {
+        let first = key_at.len();
+        key_at.resize(first + column.values.len(), key);
+        column.held.for_each(|rank, slot| {
+            if column.kept.contains(rank) {
+                let place = column.places.as_ref().map_or(0, |places| places[rank] as u32);
+                entries[next[slot] as usize] = Entry { place, position: (first + rank) as u32 };
+                next[slot] += 1;
+            }
+        });
     }
-    if members.iter().any(|member| member.places.is_some()) {
+    if columns.iter().any(|column| column.places.is_some()) {
         ends.windows(2).for_each(|row| entries[row[0] as usize..row[1] as usize].sort_by_key(|entry| entry.place));
     }
+    let positions = UInt32Array::from_iter_values(entries.iter().map(|entry| entry.position));
     let names = BinaryArray::from_iter_values(members.iter().map(|member| member.name.as_bytes()));
-    let keys =
-        Leaf { ids: Some(entries.iter().map(|entry| entry.member).collect()), ..Leaf::plain(Values::String(names)) };
-    let sources: Vec<_> = entries.iter().map(|entry| (entry.member as usize + 1, entry.rank as usize)).collect();
-    let values = arrow_select::interleave::interleave(&arrays.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &sources)?;
+    let keys = Leaf { ids: Some(gather_numbers(&key_at, positions.values())), ..Leaf::plain(Values::String(names)) };
+    let none = conformer.column(&Column::absent(0), value_field)?;
+    let arrays: Vec<&dyn Array> = columns.iter().map(|column| &*column.values).chain([&*none]).collect();
+    let values = take(&concat(&arrays)?, &positions, None)?;
     Ok((ends, Column::of(Presence::all(entries.len()), Body::Leaf(keys)), values))
 }
 
