@@ -4,6 +4,7 @@ import collections
 import faulthandler
 import io
 import json
+import logging
 import os
 import random
 import resource
@@ -44,6 +45,7 @@ def damaged(rng, data):
 
 
 def main(seed, rounds):
+    logging.getLogger("pyyosegi").setLevel(logging.ERROR)
     rng, outcomes = random.Random(seed), collections.Counter()
     for name, data, options, has_checksums in samples(rng):
         sound = pyyosegi.read_table(io.BytesIO(data), options=options)
