@@ -7,23 +7,26 @@ NATIVES := target/natives
 HOST := $(subst Darwin,macos,$(subst Linux,linux,$(shell uname -s)))-$(subst arm64,aarch64,$(shell uname -m))
 MAVEN := mvn -B -q -f spark/pom.xml -Dyosegi.natives="$(CURDIR)/$(NATIVES)"
 PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
+# Each package alone would compile its dependencies again with other features. pip builds the Python module.
+WORKSPACE := --release --locked --workspace --exclude yosegi-python
 NEWER_SPARK := 4.3.0
 PLATFORMS := x86_64 aarch64
 OLDEST_GLIBC := 2.28
 
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: native build demo test test-rust test-spark test-python lint bench dist prerequisites
+.PHONY: native jar build demo test test-rust test-spark test-python lint bench dist prerequisites
 .NOTPARALLEL:
 
-# One build of the whole workspace, because each package alone would compile Arrow again with other features.
 native: prerequisites
-	cargo build --release --locked --workspace
+	cargo build $(WORKSPACE)
 	rm -rf $(NATIVES) && mkdir -p $(NATIVES)/$(HOST)
 	cp $$(find target/release -maxdepth 1 -name 'libyosegi_jni.*' ! -name '*.d') $(NATIVES)/$(HOST)
 
-build: native $(VENV)/pyvenv.cfg
+jar: native
 	$(MAVEN) -DskipTests package
+
+build: jar $(VENV)/pyvenv.cfg
 	YOSEGI_SPARK_JAR="$(JAR)" $(PIP) install --constraint python/constraints.txt ".[spark]"
 
 demo: build
@@ -32,10 +35,10 @@ demo: build
 test: test-rust test-spark test-python
 
 test-rust: prerequisites
-	cargo test --release --locked --workspace
+	cargo test $(WORKSPACE)
 
-test-spark: native
-	$(MAVEN) package
+test-spark: jar
+	$(MAVEN) scalatest:test
 	$(MAVEN) scalatest:test -Dspark.version=$(NEWER_SPARK)
 
 test-python: build $(VENV)/.extra-dev

@@ -83,6 +83,25 @@ pub(crate) fn write_plain(unscaled: i256, scale: i8, out: &mut Vec<u8>) {
     }
 }
 
+/// The inverse of [`write_plain`] for up to 38 digits. `None` for any other text, which [`parse`] may still take.
+#[inline]
+pub(crate) fn parse_plain(text: &[u8], scale: u8) -> Option<i128> {
+    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    let (whole, fraction) = unsigned.split_at_checked(unsigned.len().checked_sub(scale.into())?)?;
+    let whole = if scale == 0 { whole } else { whole.strip_suffix(b".")? };
+    if !(1..=38).contains(&(whole.len() + fraction.len())) {
+        return None;
+    }
+    let mut value = 0;
+    for group in whole.chunks(LONG_DIGITS as usize).chain(fraction.chunks(LONG_DIGITS as usize)) {
+        let (number, factor) = group.iter().try_fold((0u64, 1u64), |(number, factor), digit| {
+            digit.is_ascii_digit().then(|| (number * 10 + u64::from(digit - b'0'), factor * 10))
+        })?;
+        value = value * i128::from(factor) + i128::from(number);
+    }
+    Some(if unsigned.len() < text.len() { -value } else { value })
+}
+
 /// The unscaled value of decimal text at `scale`, rounded half up. `None` for other text and on overflow.
 pub(crate) fn parse(text: &[u8], scale: i8) -> Option<i256> {
     let (negative, unsigned) = match text {

@@ -140,6 +140,14 @@ fn convert_in_bulk(leaf: &Leaf, target: &DataType) -> Option<ArrayRef> {
                 _ => mapped::<_, Decimal128Type>(values, target, |value| decimal::unscale_double(value, factor).into()),
             }
         }
+        (Values::String(texts), Logical::Decimal(_), &DataType::Decimal128(precision, scale)) => {
+            let (scale, limit) = (u8::try_from(scale).ok()?, 10u128.checked_pow(precision.into())?);
+            let mut values = Vec::with_capacity(leaf.values.len());
+            for text in texts {
+                values.push(decimal::parse_plain(text?, scale).filter(|value| value.unsigned_abs() < limit)?);
+            }
+            Some(Arc::new(PrimitiveArray::<Decimal128Type>::new(values.into(), None).with_data_type(target.clone())))
+        }
         _ => None,
     }
 }

@@ -91,9 +91,11 @@ final class NativeVector private[read] (sparkType: DataType, load: () => Unit, s
     if (isNullAt(row)) null
     else {
       val low = Platform.getLong(null, values + 16L * row)
+      def high = Platform.getLong(null, values + 16L * row + 8)
       if (precision <= Decimal.MAX_LONG_DIGITS) Decimal.createUnsafe(low, precision, scale)
+      else if (high == low >> 63) Decimal(BigDecimal.valueOf(low, scale), precision, scale)
       else {
-        val bigEndian = ByteBuffer.allocate(16).putLong(Platform.getLong(null, values + 16L * row + 8)).putLong(low)
+        val bigEndian = ByteBuffer.allocate(16).putLong(high).putLong(low)
         Decimal(new BigDecimal(new BigInteger(bigEndian.array()), scale), precision, scale)
       }
     }
