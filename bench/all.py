@@ -1,4 +1,4 @@
-"""Run the benchmarks and print their tables. With --record, also put them into docs/benchmarks.md and draw its chart."""
+"""Run the benchmarks and print their tables. With --record, also rewrite docs/benchmarks.md and its chart."""
 
 import argparse
 import re
@@ -10,7 +10,7 @@ import chart
 
 BENCH = Path(__file__).resolve().parent
 PAGE = BENCH.parent / "docs" / "benchmarks.md"
-PARTS = ["spark_suite", "spark_shapes", "spark_tpch", "python_io", "cli", "ops_arrow", "ops_spark"]
+PARTS = ["spark_suite", "spark_shapes", "spark_tpch", "python_io", "python_growth", "cli", "ops_arrow", "ops_spark"]
 
 
 def run(part: str) -> str:
