@@ -1,4 +1,4 @@
-"""The `yosegi` command beside DuckDB and Polars on Parquet, and beside cp (targets T5 and T9).
+"""The `yosegi` command beside DuckDB and Polars on Parquet, and beside cp.
 
 Our times include starting a process, and the peers' do not. Every output is a new file in a temporary directory.
 """
@@ -167,7 +167,7 @@ class Suite:
             "long non-ASCII strings": data.shaped("text", data.long_text, rows // 2),
             "1,500 sparse columns": data.shaped("sparse", data.sparse(1500), rows // 10),
         }
-        print_header("JSON to a file, in ms (T5)", ["Input", "Yosegi MB", "Parquet MB"], ["yosegi", "DuckDB"])
+        print_header("JSON to a file, in ms", ["Input", "Yosegi MB", "Parquet MB"], ["yosegi", "DuckDB"])
         stored = {}
         for name, source in inputs.items():
             seconds, stored[name] = contest(convert(source), DuckDB=to_parquet(source))
@@ -260,7 +260,7 @@ class Suite:
             "distinct keys": (self.scaled(100_000), partial(data.shaped, "keys", data.new_keys)),
         }
         headings = ["Input", "Command", "ms", "ms at ten times the input", "Ratio"]
-        print_plain_header("Growth (T9)", headings)
+        print_plain_header("Growth", headings)
         for name, (count, make) in inputs.items():
             writes, stored = contest(convert(make(count)), large=convert(make(10 * count)))
             small, large = stored.values()
@@ -278,7 +278,7 @@ class Suite:
             return f"{int(subprocess.check_output(command)) * 1024 / 1e6:.0f}"
 
         source = data.events(self.scaled(1_000_000))
-        print_plain_header("Peak memory, in MB (T5, T9)", ["MB of JSON events", "convert", "cat"])
+        print_plain_header("Peak memory, in MB", ["MB of JSON events", "convert", "cat"])
         for copies in (1, 10):
             with tempfile.TemporaryDirectory() as directory:
                 stored = Path(directory) / "events.yosegi"

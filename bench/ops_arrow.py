@@ -1,4 +1,4 @@
-"""Dedup, resample and fill on Arrow tables, beside ygg, Polars, DuckDB and pandas (target T7).
+"""Dedup, resample and fill on Arrow tables, beside ygg, Polars, DuckDB and pandas.
 
 Every contender takes an Arrow table and returns one with the same rows in the same order, which is checked.
 """

@@ -1,4 +1,4 @@
-"""Dedup, resample and fill on Spark, beside the best plain SQL for each (target T8).
+"""Dedup, resample and fill on Spark, beside the best plain SQL for each.
 
 Cached rows go into the noop sink on ``local[2]``. Row counts and checksums must agree.
 """

@@ -1,4 +1,4 @@
-"""What ten times the rows, columns, files or distinct keys costs in time, and a longer scan in memory (target T9)."""
+"""What ten times the rows, columns, files or distinct keys costs in time, and a longer scan in memory."""
 
 from __future__ import annotations
 

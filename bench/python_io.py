@@ -1,4 +1,4 @@
-"""Reading and writing from Python, beside Parquet in pyarrow, Polars and DuckDB, and beside Vortex (target T6).
+"""Reading and writing from Python, beside Parquet in pyarrow, Polars and DuckDB, and beside Vortex.
 
 Reads go from a cached file to memory, and writes from memory to a new file. Each library holds the data in its own
 frame type. Our round trip is checked against the input, and every read against its row count.

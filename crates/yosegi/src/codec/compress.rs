@@ -68,16 +68,15 @@ pub(crate) enum Content {
 
 impl Content {
     /// A value of 0 leaves a parameter to the level.
-    fn zstd_parameters(self) -> [CParameter; 4] {
-        let (level, shortest_match, (hash_log, chain_log)) = match self {
-            Self::Ids => (1, 7, (0, 0)),
-            Self::Integers => (1, 0, (0, 0)),
-            Self::Floats => (2, 0, (0, 0)),
-            // The level's own tables would not fit a core's cache beside the text.
-            Self::Text => (3, 6, (16, 14)),
+    fn zstd_parameters(self) -> [CParameter; 3] {
+        let (level, shortest_match, hash_log) = match self {
+            Self::Ids => (1, 7, 0),
+            Self::Integers => (1, 0, 0),
+            Self::Floats => (2, 0, 0),
+            // A larger table brings text within a twentieth of level 3's size, in half its time.
+            Self::Text => (1, 7, 16),
         };
-        use CParameter::{ChainLog, CompressionLevel, HashLog, MinMatch};
-        [CompressionLevel(level), MinMatch(shortest_match), HashLog(hash_log), ChainLog(chain_log)]
+        [CParameter::CompressionLevel(level), CParameter::MinMatch(shortest_match), CParameter::HashLog(hash_log)]
     }
 }
 
