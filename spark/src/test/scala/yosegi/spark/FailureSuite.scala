@@ -66,7 +66,8 @@ class FailureSuite extends SparkSuite {
       val damaged = if (random.nextInt(5) == 0) bytes.take(at) else bytes.updated(at, random.nextInt().toByte)
       Try(read(V2, fileWith(damaged)).queryExecution.toRdd.count()).failed.toOption.map(causes(_).last)
     }
-    assert(errors.nonEmpty && !errors.exists(error => error.isInstanceOf[Error] || s"$error".contains("internal error")))
+    assert(
+      errors.nonEmpty && !errors.exists(error => error.isInstanceOf[Error] || s"$error".contains("internal error")))
   }
 
   test("a full disk fails the write with its cause, and leaves the earlier files") {
