@@ -53,7 +53,7 @@ class VariantDifferentialSuite extends SparkSuite {
 
   private def query(shape: Int): String = shape % 10 match {
     case 0 => s"SELECT n, ${anyExtraction()} FROM TABLE"
-    case 1 => s"SELECT ${anyExtraction()}, ${anyExtraction()}, v IS NULL, w IS NOT NULL FROM TABLE"
+    case 1 => s"SELECT ${anyExtraction()}, ${anyExtraction()}, v IS NULL FROM TABLE WHERE w IS NOT NULL"
     case 2 => s"SELECT v, ${anyExtraction()} FROM TABLE"
     case 3 =>
       s"SELECT max(${number()}), count(${anyExtraction()}), count(w) FROM TABLE GROUP BY ${extraction("string")}"

@@ -126,6 +126,15 @@ class VariantSuite extends SparkSuite {
     }
   }
 
+  test("a null test on another Variant works beside a path") {
+    assertRows(large.where("w IS NOT NULL").selectExpr(get("$.id", "bigint")).limit(1), "(0)")
+    // In the select list it fails inside Spark 4.2's optimizer, unseen by the source.
+    val pushes = (!spark.version.startsWith("4.2.")).toString
+    withConf("spark.sql.variant.pushVariantIntoScan" -> pushes) {
+      assertRows(large.selectExpr(get("$.id", "bigint"), "w IS NULL").limit(1), "(0,false)")
+    }
+  }
+
   test("a filter on a path skips spreads") {
     for (condition <- Seq(
         s"${get("$.id", "bigint")} BETWEEN 5000 AND 5001",

@@ -7,7 +7,7 @@ import org.apache.spark.sql.connector.read._
 import org.apache.spark.sql.execution.WholeStageCodegenExec
 import org.apache.spark.sql.execution.datasources.v2.FileScanBuilder
 import org.apache.spark.sql.sources.Filter
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types.{StructType, VariantType}
 
 import yosegi.spark.read.{Filters, ReaderOptions}
 
@@ -51,7 +51,8 @@ private final class YosegiScanBuilder(session: SparkSession, table: YosegiTable,
   /** Only the first request tells what the query uses. Spark 4.2 goes on to ask for each Variant column whole. */
   override def pushVariantExtractions(extractions: Array[VariantExtraction]): Array[Boolean] = {
     val first = variants.isEmpty
-    if (first) variants = Some(VariantRequest(extractions.toSeq, table.summary.filter(_ => mayExtract)))
+    if (first)
+      variants = Some(VariantRequest(extractions.toSeq, table.summary.filter(_ => mayExtract(extractions.toSeq))))
     Array.fill(extractions.length)(first && variants.exists(_.extracted))
   }
 
@@ -59,8 +60,14 @@ private final class YosegiScanBuilder(session: SparkSession, table: YosegiTable,
    * After an extraction Spark 4.2 takes every column from the scan. Generated code touches only those that it needs,
    * but a table too wide for it would be read whole.
    */
-  private def mayExtract: Boolean =
-    !SPARK_VERSION.startsWith("4.2.") || !WholeStageCodegenExec.isTooManyFields(conf, table.schema)
+  private def mayExtract(extractions: Seq[VariantExtraction]): Boolean = !SPARK_VERSION.startsWith("4.2.") ||
+    !WholeStageCodegenExec.isTooManyFields(conf, table.schema) && !filtersOtherVariant(extractions)
+
+  /** After an extraction Spark 4.2 cannot plan a null test on a Variant column that has none. */
+  private def filtersOtherVariant(extractions: Seq[VariantExtraction]): Boolean =
+    dataFilters.flatMap(_.collect { case part if part.dataType == VariantType => part.references }.flatten).exists {
+      column => !extractions.exists(_.columnName.head == column.name)
+    }
 
   override def build(): Scan = {
     val columns = aggregates.fold(readDataSchema())(_.inputSchema)
