@@ -7,8 +7,8 @@ NATIVES := target/natives
 HOST := $(subst Darwin,macos,$(subst Linux,linux,$(shell uname -s)))-$(subst arm64,aarch64,$(shell uname -m))
 MAVEN := mvn -B -q -f spark/pom.xml -Dyosegi.natives="$(CURDIR)/$(NATIVES)"
 PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
-# Each package alone would compile its dependencies again with other features. pip builds the Python module.
-WORKSPACE := --release --locked --workspace --exclude yosegi-python
+# Each package alone would compile its dependencies again with other features.
+WORKSPACE := --release --locked --workspace
 NEWER_SPARK := 4.3.0
 PLATFORMS := x86_64 aarch64
 OLDEST_GLIBC := 2.28
@@ -16,7 +16,6 @@ OLDEST_GLIBC := 2.28
 export SPARK_LOCAL_IP := 127.0.0.1
 
 .PHONY: native jar build demo test test-rust test-spark test-python lint bench dist prerequisites
-.NOTPARALLEL:
 
 native: prerequisites
 	cargo build $(WORKSPACE)
@@ -34,7 +33,7 @@ demo: build
 
 test: test-rust test-spark test-python
 
-test-rust: prerequisites
+test-rust: native
 	cargo test $(WORKSPACE)
 
 test-spark: jar
