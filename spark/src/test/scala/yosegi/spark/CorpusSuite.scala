@@ -30,7 +30,9 @@ class CorpusSuite extends SparkSuite {
   }
 
   test("every file gives its values under the inferred schema, and with every column as a Variant") {
-    val samples = Corpus.cases("core") ++ Corpus.cases("public")
+    // Decoding does not depend on Spark's version, so the second version takes a share of the files.
+    val step = if (spark.version.startsWith("4.2.")) 1 else 4
+    val samples = (Corpus.cases("core") ++ Corpus.cases("public")).grouped(step).map(_.head).toSeq
     assert(samples.nonEmpty)
     withConf(Interpreted: _*)(checkAll(samples) { sample =>
       val inferred = read(V2, sample.path)
