@@ -71,10 +71,10 @@ dist: prerequisites $(VENV)/.extra-dist
 need = @command -v $(1) >/dev/null || { echo "$(1) was not found: install $(2)" >&2; exit 1; }
 
 prerequisites:
-	$(call need,cargo,Rust 1.95 or later)
-	$(call need,javac,JDK 17)
-	$(call need,mvn,Maven)
-	$(call need,$(PYTHON),Python 3.11 or later)
+	$(call need,cargo,Rust 1.100 or later)
+	$(call need,javac,JDK 25 or later)
+	$(call need,mvn,Maven 3.10 or later)
+	$(call need,$(PYTHON),Python 3.15 or later)
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv "$(VENV)"

@@ -3,8 +3,6 @@
 Our times include starting a process, and the peers' do not. Every output is a new file in a temporary directory.
 """
 
-from __future__ import annotations
-
 import argparse
 import gzip
 import json

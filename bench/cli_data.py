@@ -1,7 +1,5 @@
 """Seeded JSON Lines of many shapes for the command-line benchmark, kept under target/bench."""
 
-from __future__ import annotations
-
 import json
 import random
 from collections.abc import Callable, Iterable

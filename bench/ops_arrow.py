@@ -3,8 +3,6 @@
 Every contender takes an Arrow table and returns one with the same rows in the same order, which is checked.
 """
 
-from __future__ import annotations
-
 import argparse
 import dataclasses
 import functools

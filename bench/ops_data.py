@@ -1,7 +1,5 @@
 """Seeded market ticks for the benchmarks of the operations."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyarrow as pa
 

@@ -3,8 +3,6 @@
 Cached rows go into the noop sink on ``local[2]``. Row counts and checksums must agree.
 """
 
-from __future__ import annotations
-
 import argparse
 import functools
 import tempfile

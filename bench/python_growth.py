@@ -1,7 +1,5 @@
 """What ten times the rows, columns, files or distinct keys costs in time, and a longer scan in memory."""
 
-from __future__ import annotations
-
 import argparse
 import functools
 import io

@@ -4,8 +4,6 @@ Reads go from a cached file to memory, and writes from memory to a new file. Eac
 frame type. Our round trip is checked against the input, and every read against its row count.
 """
 
-from __future__ import annotations
-
 import argparse
 import functools
 import io

@@ -1,7 +1,5 @@
 """Interleaved timing of contenders in one process, printed as a Markdown table."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Mapping, Sequence
 

@@ -19,7 +19,6 @@
     <scala.version>2.13.18</scala.version>
     <!-- To run the compiled tests on another Spark: mvn scalatest:test -Dspark.version=4.3.0 -->
     <spark.version>4.2.1</spark.version>
-    <!-- With -Dyosegi.natives=DIR the jar takes DIR/OS-ARCH/LIBRARY as they are, and cargo does not run. -->
     <yosegi.performance.enabled>false</yosegi.performance.enabled>
     <yosegi.performance.rows>20000</yosegi.performance.rows>
     <yosegi.performance.warmups>2</yosegi.performance.warmups>
@@ -43,7 +42,7 @@
     <dependency>
       <groupId>org.scalatest</groupId>
       <artifactId>scalatest-funsuite_2.13</artifactId>
-      <version>3.2.19</version>
+      <version>3.2.20</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -54,8 +53,30 @@
     <testSourceDirectory>src/test/scala</testSourceDirectory>
     <plugins>
       <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireJavaVersion>
+                  <version>25</version>
+                </requireJavaVersion>
+                <requireMavenVersion>
+                  <version>3.10</version>
+                </requireMavenVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- With -Dyosegi.natives=DIR the jar takes DIR/OS-ARCH/LIBRARY as they are, and cargo does not run. -->
         <artifactId>maven-antrun-plugin</artifactId>
-        <version>3.1.0</version>
+        <version>3.2.0</version>
         <executions>
           <execution>
             <id>native-library</id>
@@ -94,11 +115,11 @@
       </plugin>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
-        <version>3.3.1</version>
+        <version>3.5.0</version>
       </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
-        <version>3.13.0</version>
+        <version>3.16.0</version>
         <configuration>
           <skipMain>true</skipMain>
           <skip>true</skip>
@@ -107,11 +128,11 @@
       <plugin>
         <groupId>net.alchim31.maven</groupId>
         <artifactId>scala-maven-plugin</artifactId>
-        <version>4.9.6</version>
+        <version>4.10.0</version>
         <configuration>
           <scalaVersion>${scala.version}</scalaVersion>
           <args>
-            <arg>-release:17</arg>
+            <arg>-release:25</arg>
             <arg>-deprecation</arg>
             <arg>-feature</arg>
             <arg>-unchecked</arg>
@@ -130,7 +151,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
-        <version>3.4.2</version>
+        <version>3.5.1</version>
         <executions>
           <execution>
             <!-- Before the tests, since the cluster test submits this jar. -->
@@ -141,7 +162,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.4</version>
+        <version>3.7.0</version>
         <configuration>
           <skipTests>true</skipTests>
         </configuration>
@@ -154,12 +175,13 @@
           <stdout>WDS</stdout>
           <!-- The tests run many small queries, on which the optimising compiler only costs time. -->
           <argLine>
-            -Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Dfile.encoding=UTF-8
+            -Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m
+            --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow
             --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
             --add-opens=java.base/java.net=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED
             --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
             --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/java.util.concurrent=ALL-UNNAMED
-            --add-opens=java.base/sun.util.calendar=ALL-UNNAMED --add-opens=java.base/sun.security.action=ALL-UNNAMED
+            --add-opens=java.base/sun.util.calendar=ALL-UNNAMED
           </argLine>
           <environmentVariables>
             <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
@@ -184,11 +206,11 @@
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
-        <version>2.44.5</version>
+        <version>3.12.0</version>
         <configuration>
           <scala>
             <scalafmt>
-              <version>3.8.1</version>
+              <version>3.11.5</version>
               <file>${project.basedir}/.scalafmt.conf</file>
             </scalafmt>
           </scala>

@@ -3,8 +3,6 @@
 ``YOSEGI_SPARK_JAR`` names a jar that is already built. Set to ``none``, it leaves the plugin out.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
@@ -49,7 +47,7 @@ def _prepare() -> None:
 def _build_jar() -> str:
     hint = " (or set YOSEGI_SPARK_JAR=none to leave the Spark plugin out)"
     if not os.environ.get("JAVA_HOME"):
-        _require("javac", "a JDK, version 17 or later" + hint)
+        _require("javac", "a JDK, version 25 or later" + hint)
     maven = _require("mvn", "Maven" + hint)
     if subprocess.run([maven, "-q", "-B", "-DskipTests", "package"], cwd=_ROOT / "spark", check=False).returncode:
         raise SystemExit("pyyosegi: Maven could not build the Spark plugin; its messages are above")

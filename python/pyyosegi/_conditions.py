@@ -1,12 +1,11 @@
 """A filter as a tree that can be inspected, which a ``pyarrow.compute.Expression`` cannot."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow.parquet import filters_to_expression
 
 from pyyosegi import _native
 from pyyosegi._projection import ColumnPath
@@ -27,7 +26,6 @@ class Reference(NamedTuple):
 def to_expression(filters: Any) -> pc.Expression | None:
     if filters is None or isinstance(filters, pc.Expression):
         return filters
-    from pyarrow.parquet import filters_to_expression
 
     return filters_to_expression(filters)
 

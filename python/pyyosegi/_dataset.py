@@ -1,7 +1,5 @@
 """Any number of files read as one table."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import logging

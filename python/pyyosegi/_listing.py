@@ -1,13 +1,12 @@
 """The files of a source and the values in their directory names, as ``pyarrow.dataset`` finds them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.fs as pafs
+lazy import pyarrow.dataset as ds
 
 from pyyosegi._locations import Location, RandomAccess, opener
 from pyyosegi._views import without_views
@@ -53,7 +52,6 @@ class Listing:
             return pa.schema([])
         if not isinstance(self._partitioning, str):
             return self._factory(_partitioning(self._partitioning)).inspect(fragments=0)
-        import pyarrow.dataset as ds
 
         try:
             inferred = self._factory(ds.partitioning(flavor=self._partitioning)).inspect(fragments=0)
@@ -67,7 +65,6 @@ class Listing:
         """The files whose directory names leave ``expression``, which is over ``schema``, possible."""
         if not partitions.names:
             return [Part(source, {}) for source in self.sources]
-        import pyarrow.dataset as ds
 
         schema = pa.schema([field.with_type(without_views(field.type)) for field in schema])
         if isinstance(self._partitioning, str):
@@ -91,7 +88,6 @@ class Listing:
 
 
 def _factory(filesystem: pafs.FileSystem, files: list[str] | pafs.FileSelector, **options: Any) -> Any:
-    import pyarrow.dataset as ds
 
     # A factory wants a format, but as long as it is asked to inspect no fragment, it opens no file.
     settings = ds.FileSystemFactoryOptions(exclude_invalid_files=False, **options)
@@ -104,7 +100,6 @@ def files_under(filesystem: pafs.FileSystem, directory: str, ignore_prefixes: li
 
 
 def _partitioning(partitioning: Any) -> Any:
-    import pyarrow.dataset as ds
 
     if isinstance(partitioning, pa.Schema):
         return ds.partitioning(partitioning, flavor="hive")

@@ -1,10 +1,8 @@
 """Paths, URIs and file objects, resolved by ``pyarrow.fs``."""
 
-from __future__ import annotations
-
 import os
 import threading
-from typing import IO, Any, NamedTuple, TypeAlias, TypeGuard
+from typing import IO, Any, NamedTuple, TypeGuard
 
 import pyarrow as pa
 import pyarrow.fs as pafs
@@ -12,7 +10,7 @@ import pyarrow.fs as pafs
 from pyyosegi import _native
 
 Path = str | os.PathLike[str]
-Where: TypeAlias = Path | IO[bytes] | pa.NativeFile
+type Where = Path | IO[bytes] | pa.NativeFile
 
 # Two ranges become one request when no more than this lies between them.
 _FILE_OBJECT_GAP = 8 * 2**10

@@ -1,7 +1,5 @@
 """What pyarrow and pandas need back and a column's values do not tell, kept in the schema's own metadata."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Reader and writer options, as the text pairs that Spark and the command line also pass."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

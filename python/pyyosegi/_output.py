@@ -1,7 +1,5 @@
 """Where a writer's bytes go. A path gets its file only when the whole of it is written."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import posixpath

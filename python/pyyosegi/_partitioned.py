@@ -1,7 +1,5 @@
 """Writing a Hive-partitioned directory."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import functools
@@ -17,6 +15,7 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.fs as pafs
+lazy import pyarrow.dataset as ds
 
 from pyyosegi import _native, _plans
 from pyyosegi._listing import files_under
@@ -135,7 +134,6 @@ def _partitions(table: pa.Table, keys: list[int]) -> Iterator[tuple[str, pa.Tabl
     if not keys:
         yield "", table
         return
-    import pyarrow.dataset as ds
 
     # A fill of no columns is a stable sort that knows every Arrow type.
     table = pa.Table.from_batches(_native.fill(table.to_batches(), keys[:-1], keys[-1], [], False), table.schema)

@@ -3,8 +3,6 @@
 A planner returns ``None`` where the operation leaves its input unchanged.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol

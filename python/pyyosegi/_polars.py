@@ -1,14 +1,14 @@
 """Yosegi files as a Polars ``LazyFrame``."""
 
-from __future__ import annotations
-
 import io
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import polars as pl
+lazy from polars.io.plugins import register_io_source
 
 from pyyosegi._dataset import Dataset
 from pyyosegi._listing import Listing
@@ -17,9 +17,6 @@ from pyyosegi._projection import ColumnPath, find, leaf_field
 from pyyosegi._pushdown import is_exact_literal
 from pyyosegi._read import Source
 from pyyosegi._views import without_views
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _COMPARISONS = {
     "Eq": "equal",
@@ -50,8 +47,6 @@ def scan_polars(
     >>> scan_polars("numbers.yosegi").filter(pl.col("id") > 1).select(pl.sum("n")).collect().item()
     50
     """
-    import polars as pl
-    from polars.io.plugins import register_io_source
 
     dataset = Dataset(Listing.of(source, filesystem, partitioning, ignore_prefixes), schema, options, True)
     hints = _Hints(dataset.schema, dataset.partitions.names)
@@ -136,7 +131,6 @@ def _both(left: pc.Expression | None, right: pc.Expression | None) -> pc.Express
 
 
 def _values(node: Any) -> pa.Array | None:
-    import polars as pl
 
     if not isinstance(node, dict) or "Literal" not in node:
         return None

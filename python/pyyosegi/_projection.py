@@ -1,7 +1,5 @@
 """Column paths turned into the smaller schema that the reader is asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import pyarrow as pa

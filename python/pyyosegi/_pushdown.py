@@ -4,8 +4,6 @@ The result may let extra rows through, since the whole filter runs afterwards. I
 ``None`` stands for a test that lets everything through.
 """
 
-from __future__ import annotations
-
 import json
 import math
 from typing import Any

@@ -1,10 +1,8 @@
 """Reading, in the manner of ``pyarrow.parquet``."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,8 +15,8 @@ from pyyosegi._options import Options
 from pyyosegi._projection import Columns
 from pyyosegi._read_options import ReadOptions
 
-Source: TypeAlias = Where | Sequence[Where]
-Filters: TypeAlias = pc.Expression | Sequence[Any] | None
+type Source = Where | Sequence[Where]
+type Filters = pc.Expression | Sequence[Any] | None
 
 
 def read_table(

@@ -1,21 +1,18 @@
 """One description of a read, for either engine."""
 
-from __future__ import annotations
-
 import dataclasses
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, cast
 
 import pyarrow as pa
+lazy from pyspark.sql import DataFrame
+lazy from pyspark.sql.types import StructType
 
 from pyyosegi import _plans
 from pyyosegi.arrow import ops
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
-Data = TypeVar("Data")
+lazy from pyyosegi.spark._columns import SparkColumns
+lazy from pyyosegi.spark._frame import OrderedFrame
 
 _SPARK_LIMIT = 2**31 - 1
 
@@ -39,7 +36,7 @@ class ReadOptions:
     unique_by: str | Sequence[str] | None = None
     row_limit: int | None = None
 
-    def apply(self, data: Data) -> Data:
+    def apply[Data](self, data: Data) -> Data:
         """Run the steps on an Arrow table, a stream of record batches or a Spark DataFrame; return the same kind."""
         self.check()
         if not (_plans.name_list(self.columns) or self.needs_every_row() or self.row_limit is not None):
@@ -109,10 +106,6 @@ class ReadOptions:
         return stream if self.row_limit is None else head(stream, self.row_limit)
 
     def _on_spark(self, df: DataFrame) -> DataFrame:
-        from pyspark.sql.types import StructType
-
-        from pyyosegi.spark._columns import SparkColumns
-        from pyyosegi.spark._frame import OrderedFrame
 
         kept = self._positions(df.schema.names)
         columns = SparkColumns(df.schema if kept is None else StructType([df.schema.fields[at] for at in kept]))

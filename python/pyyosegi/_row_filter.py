@@ -1,9 +1,8 @@
 """The exact filter, which pyarrow evaluates on the rows that the reader leaves."""
 
-from __future__ import annotations
-
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow import acero
 
 from pyyosegi import _native
 from pyyosegi._views import without_views
@@ -27,7 +26,6 @@ class RowFilter:
         return batch if mask.true_count == len(batch) else _native.keep_rows(batch, pa.record_batch({"mask": mask}))
 
     def _evaluate(self, table: pa.Table) -> pa.Table:
-        from pyarrow import acero
 
         source = acero.Declaration("table_source", acero.TableSourceNodeOptions(table))
         return acero.Declaration("project", acero.ProjectNodeOptions([self._expression]), [source]).to_table(

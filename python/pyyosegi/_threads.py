@@ -1,20 +1,16 @@
 """Work on many files at once, with results in order."""
 
-from __future__ import annotations
-
 import collections
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import pyarrow as pa
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def ordered_map(work: Callable[[Item], Result], items: Sequence[Item], *, use_threads: bool) -> Iterator[Result]:
+def ordered_map[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], *, use_threads: bool
+) -> Iterator[Result]:
     """Like ``map``, running a few items ahead of the consumer. ``pyarrow.set_io_thread_count`` says how many."""
     if not use_threads or len(items) < 2:
         yield from map(work, items)

@@ -1,15 +1,13 @@
 """Variant columns, which hold values of mixed types, as JSON text or Python values."""
 
-from __future__ import annotations
-
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 
 from pyyosegi import _native
 from pyyosegi.arrow._columns import VARIANT_EXTENSION, logical_type
 
-Column: TypeAlias = pa.Array | pa.ChunkedArray
+type Column = pa.Array | pa.ChunkedArray
 
 
 def variant_to_json(column: Column) -> Column:

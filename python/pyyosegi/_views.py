@@ -1,7 +1,5 @@
 """String views, which Polars works in and most of pyarrow's kernels refuse."""
 
-from __future__ import annotations
-
 import pyarrow as pa
 
 _PLAIN = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}

@@ -1,7 +1,5 @@
 """Writing one file: Arrow data in the manner of ``pyarrow.parquet``, and records or JSON with no schema."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import itertools

@@ -1,7 +1,5 @@
 """The exceptions of reading and writing. A failure of the disk or the network is an ordinary ``OSError``."""
 
-from __future__ import annotations
-
 
 class YosegiError(Exception):
     """The base of the exceptions below. The attributes are ``None`` where they do not apply."""

@@ -79,7 +79,11 @@ def agrees(actual, expected):
             and all(agrees(actual[key], expected[key]) for key in expected)
         )
     if isinstance(expected, list):
-        return isinstance(actual, list) and len(actual) == len(expected) and all(map(agrees, actual, expected))
+        return (
+            isinstance(actual, list)
+            and len(actual) == len(expected)
+            and all(map(agrees, actual, expected, strict=True))
+        )
     if isinstance(expected, float) and actual != expected and abs(expected) < 3.4028236e38:
         # The expected text of a FLOAT is the shortest that gives back its 32 bits.
         return actual == struct.unpack("f", struct.pack("f", expected))[0]

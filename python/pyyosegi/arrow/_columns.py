@@ -1,7 +1,5 @@
 """An Arrow schema as the planners see it."""
 
-from __future__ import annotations
-
 import pyarrow as pa
 
 VARIANT_EXTENSION = "arrow.parquet.variant"

@@ -1,7 +1,5 @@
 """One table merged into another by key."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -3,8 +3,6 @@
 The output has the schema of the input. Where there is nothing to do, the input itself comes back.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa

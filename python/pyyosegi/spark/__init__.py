@@ -1,14 +1,10 @@
 """The Spark plugin's jar, and in :mod:`pyyosegi.spark.ops` the table operations on DataFrames."""
 
-from __future__ import annotations
-
 import importlib
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+lazy from pyspark.sql import SparkSession
 
 __all__ = ["configure", "jar_path"]
 

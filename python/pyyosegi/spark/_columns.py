@@ -1,7 +1,5 @@
 """A Spark schema as the planners see it."""
 
-from __future__ import annotations
-
 from pyspark.sql import types
 
 

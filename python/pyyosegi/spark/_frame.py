@@ -1,7 +1,5 @@
 """The query plans of the operations."""
 
-from __future__ import annotations
-
 import dataclasses
 
 from pyspark.sql import Column, DataFrame, Window, types

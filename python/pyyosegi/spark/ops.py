@@ -4,8 +4,6 @@ Each call checks its arguments and returns a plan of built-in operators: no job 
 Python nor the native library. Input order is partition index, then position. Output order is unspecified.
 """
 
-from __future__ import annotations
-
 from pyspark.sql import DataFrame
 
 from pyyosegi import _plans
