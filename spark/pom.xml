@@ -210,7 +210,7 @@
         <configuration>
           <scala>
             <scalafmt>
-              <version>3.11.5</version>
+              <version>3.11.1</version>
               <file>${project.basedir}/.scalafmt.conf</file>
             </scalafmt>
           </scala>

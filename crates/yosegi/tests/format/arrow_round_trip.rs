@@ -7,7 +7,7 @@ use arrow_array::{
     builder::{Int64Builder, MapBuilder, StringBuilder},
 };
 use arrow_schema::{DataType, Field, Schema, UnionFields, UnionMode};
-use rand::Rng;
+use rand::RngExt;
 use yosegi::{ErrorKind, WriteOptions, Writer};
 
 use crate::support::{borrowed, from_batches, open, random, schema_of, try_batch, varied_options, write_options};

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use rand::Rng;
+use rand::RngExt;
 use serde_json::json;
 use yosegi::{AtomicFile, ErrorKind, SchemalessWriter, YosegiFile};
 

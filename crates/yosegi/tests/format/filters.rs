@@ -4,7 +4,7 @@ use std::{cmp::Ordering, sync::Arc};
 
 use arrow_array::{Array, ArrayRef, RecordBatch, StructArray, cast::AsArray, types::*};
 use arrow_schema::{DataType, Field, SchemaRef};
-use rand::{Rng, rngs::StdRng};
+use rand::{RngExt, rngs::StdRng};
 use yosegi::{Filter, Literal, ReadOptions, ScanMetrics, Step, Test, YosegiFile};
 
 use crate::support::{

@@ -7,7 +7,7 @@ use std::{
 
 use arrow_buffer::Buffer;
 use arrow_schema::{DataType, Field};
-use rand::Rng;
+use rand::RngExt;
 use serde_json::{Value, json};
 use yosegi::{Aggregate, Filter, Literal, MemorySource, Operand, Scan, ScanMetrics, Source, Step, Test, YosegiFile};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::{types::*, *};
 use arrow_buffer::{NullBuffer, OffsetBuffer, i256};
 use arrow_schema::{DataType, Field, Fields, IntervalUnit, TimeUnit};
-use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::{Value, json};
 
 pub fn seeded(seed: usize) -> StdRng {

@@ -142,11 +142,11 @@ private final class YosegiScan(
 
   override def toString: String = description()
 
-  private lazy val canonicalPartitionFilters = ExpressionSet(partitionFilters.map(_.transform {
-    case column: AttributeReference =>
+  private lazy val canonicalPartitionFilters = ExpressionSet(
+    partitionFilters.map(_.transform { case column: AttributeReference =>
       val position = index.partitionSchema.indexWhere(field => options.resolver(field.name, column.name))
       column.withExprId(ExprId(position.toLong))
-  }))
+    }))
 
   /** Spark reuses and merges the plans over equal scans, so all that shapes the rows counts. */
   override def equals(other: Any): Boolean = other match {
