@@ -1,6 +1,7 @@
 # Every target sets up what it needs. CONTRIBUTING.md explains them.
 
 PYTHON ?= python3
+PROFILE ?= release
 VENV := .venv
 JAR := $(CURDIR)/spark/target/yosegi-spark.jar
 NATIVES := target/natives
@@ -8,28 +9,29 @@ HOST := $(subst Darwin,macos,$(subst Linux,linux,$(shell uname -s)))-$(subst arm
 MAVEN := mvn -B -q -f spark/pom.xml -Dyosegi.natives="$(CURDIR)/$(NATIVES)"
 PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
 # Each package alone would compile its dependencies again with other features.
-WORKSPACE := --release --locked --workspace
+WORKSPACE := --profile $(PROFILE) --locked --workspace
 NEWER_SPARK := 4.3.0
 PLATFORMS := x86_64 aarch64
 OLDEST_GLIBC := 2.28
 
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: native jar build demo test test-rust test-spark test-python lint bench dist prerequisites
+.PHONY: native jar build demo test test-rust test-spark test-python lint lint-rust lint-python lint-spark bench dist prerequisites
 
 native: prerequisites
 	cargo build $(WORKSPACE)
 	rm -rf $(NATIVES) && mkdir -p $(NATIVES)/$(HOST)
-	cp $$(find target/release -maxdepth 1 -name 'libyosegi_jni.*' ! -name '*.d') $(NATIVES)/$(HOST)
+	cp $$(find target/$(PROFILE) -maxdepth 1 -name 'libyosegi_jni.*' ! -name '*.d') $(NATIVES)/$(HOST)
 
 jar: native
 	$(MAVEN) -DskipTests package
 
 build: jar $(VENV)/pyvenv.cfg
-	YOSEGI_SPARK_JAR="$(JAR)" $(PIP) install --constraint python/constraints.txt ".[spark]"
+	YOSEGI_SPARK_JAR="$(JAR)" MATURIN_PEP517_ARGS="--profile $(PROFILE)" \
+	  $(PIP) install --constraint python/constraints.txt ".[spark]"
 
 demo: build
-	$(VENV)/bin/python examples/demo.py
+	$(VENV)/bin/python examples/demo.py target/$(PROFILE)/yosegi
 
 test: test-rust test-spark test-python
 
@@ -43,13 +45,19 @@ test-spark: jar
 test-python: build $(VENV)/.extra-dev
 	$(VENV)/bin/pytest --quiet
 
-lint: prerequisites $(VENV)/.extra-dev
+lint: lint-rust lint-python lint-spark
+
+lint-rust: prerequisites
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
-	cargo clippy --release --locked --workspace --all-targets -- --deny warnings
+	cargo clippy $(WORKSPACE) --all-targets -- --deny warnings
+
+lint-python: $(VENV)/.extra-dev
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+
+lint-spark: prerequisites
 	$(MAVEN) spotless:check
 
 bench: build $(VENV)/.extra-bench
@@ -76,7 +84,7 @@ prerequisites:
 	$(call need,mvn,Maven 3.10 or later)
 	$(call need,$(PYTHON),Python 3.15 or later)
 
-$(VENV)/pyvenv.cfg:
+$(VENV)/pyvenv.cfg: | prerequisites
 	$(PYTHON) -m venv "$(VENV)"
 
 # The requirements of one extra, without building the package.

@@ -1,6 +1,7 @@
 """From messy JSON to Spark and back, with no schema given at any step. Run it with `make demo`."""
 
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from pyspark.sql import SparkSession
 import pyyosegi.spark
 
 ROOT = Path(__file__).resolve().parent.parent
-YOSEGI = ROOT / "target/release/yosegi"
+YOSEGI = sys.argv[1] if len(sys.argv) > 1 else ROOT / "target/release/yosegi"
 WRITTEN_BY_JAVA = ROOT / "testdata/corpus/expand/expand_objects.yosegi"
 
 

@@ -68,9 +68,11 @@ pub(crate) enum Content {
 
 impl Content {
     /// A value of 0 leaves a parameter to the level.
-    fn zstd_parameters(self) -> [CParameter; 3] {
+    fn zstd_parameters(self, length: usize) -> [CParameter; 3] {
         let (level, shortest_match, hash_log) = match self {
             Self::Ids => (1, 7, 0),
+            // A negative level builds no Huffman table, which so few numbers could hardly pay for.
+            Self::Integers | Self::Floats if length < 256 => (-1, 0, 0),
             Self::Integers => (1, 0, 0),
             Self::Floats => (2, 0, 0),
             // A larger table brings text within a twentieth of level 3's size, in half its time.
@@ -181,7 +183,8 @@ impl Compressor {
             })?,
             Algorithm::Snappy => out.extend(snap::raw::Encoder::new().compress_vec(body).map_err(io::Error::from)?),
             Algorithm::Zstd => ZSTD_WRITER.with_borrow_mut(|writer| {
-                content.zstd_parameters().into_iter().try_for_each(|parameter| writer.set_parameter(parameter))?;
+                let parameters = content.zstd_parameters(body.len());
+                parameters.into_iter().try_for_each(|parameter| writer.set_parameter(parameter))?;
                 out.write_all(&writer.compress(body)?)
             })?,
             Algorithm::Bzip2 => {

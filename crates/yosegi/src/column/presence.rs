@@ -101,8 +101,24 @@ impl Presence {
     }
 
     pub fn slots(&self) -> Vec<u32> {
-        let mut slots = Vec::with_capacity(self.count);
-        self.for_each(|_, slot| slots.push(slot as u32));
+        const AT_ONCE: usize = 4;
+        let Some(bits) = &self.bits else { return (0..self.len as u32).collect() };
+        let (mut slots, mut rank) = (vec![0; self.count + AT_ONCE], 0);
+        for (first, mut word) in (0..).step_by(64).zip(bits.bit_chunks().iter_padded()) {
+            let end = rank + word.count_ones() as usize;
+            // Writing past the word's last slot spares a sparse set a mispredicted branch per word.
+            loop {
+                for slot in &mut slots[rank..rank + AT_ONCE] {
+                    (*slot, word) = (first + word.trailing_zeros(), word & word.wrapping_sub(1));
+                }
+                rank += AT_ONCE;
+                if rank >= end {
+                    break;
+                }
+            }
+            rank = end;
+        }
+        slots.truncate(self.count);
         slots
     }
 

@@ -47,9 +47,9 @@ struct Entry {
 
 /// One key's column.
 struct KeyColumn {
-    held: Presence,
-    /// The ranks that give an entry: a value that does not fit gives none.
-    kept: Presence,
+    /// The slot and the rank of each entry. A value that does not fit gives none.
+    slots: Vec<u32>,
+    ranks: Vec<u32>,
     values: ArrayRef,
     places: Option<ScalarBuffer<i32>>,
 }
@@ -63,7 +63,7 @@ impl KeyColumn {
         let explicit_nulls = stored.slots_of(|part| matches!(part.body, Body::Null));
         let kept = Presence::from_nulls(values.logical_nulls().as_ref(), values.len()).union(&explicit_nulls);
         let places = member.places.as_ref().map(|places| integers(&places.only(&held)?)).transpose()?.flatten();
-        Ok(Self { held, kept, values, places })
+        Ok(Self { slots: held.keep_ranks(&kept).slots(), ranks: kept.slots(), values, places })
     }
 }
 
@@ -84,22 +84,19 @@ fn from_columns(
         return Err(Error::too_large(format!("more map entries than the limit of {MAX_ELEMENTS}")));
     }
     let mut ends = vec![0; part.present.len() + 1];
-    for column in &columns {
-        column.held.for_each(|rank, slot| ends[slot + 1] += i32::from(column.kept.contains(rank)));
-    }
+    columns.iter().flat_map(|column| &column.slots).for_each(|&slot| ends[slot as usize + 1] += 1);
     (1..ends.len()).for_each(|slot| ends[slot] += ends[slot - 1]);
     let (mut next, mut entries) = (ends.clone(), vec![Entry::default(); ends[ends.len() - 1] as usize]);
     let mut key_at: Vec<u32> = Vec::with_capacity(total);
     for (key, column) in (0..).zip(&columns) {
         let first = key_at.len();
         key_at.resize(first + column.values.len(), key);
-        column.held.for_each(|rank, slot| {
-            if column.kept.contains(rank) {
-                let place = column.places.as_ref().map_or(0, |places| places[rank] as u32);
-                entries[next[slot] as usize] = Entry { place, position: (first + rank) as u32 };
-                next[slot] += 1;
-            }
-        });
+        for (&slot, &rank) in column.slots.iter().zip(&column.ranks) {
+            let place = column.places.as_ref().map_or(0, |places| places[rank as usize] as u32);
+            let next = &mut next[slot as usize];
+            entries[*next as usize] = Entry { place, position: first as u32 + rank };
+            *next += 1;
+        }
     }
     if columns.iter().any(|column| column.places.is_some()) {
         ends.windows(2).for_each(|row| entries[row[0] as usize..row[1] as usize].sort_by_key(|entry| entry.place));
