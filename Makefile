@@ -15,6 +15,8 @@ PLATFORMS := x86_64 aarch64
 OLDEST_GLIBC := 2.28
 
 export SPARK_LOCAL_IP := 127.0.0.1
+# Under --jobs, cargo would look for a job server that it has not been given.
+unexport MAKEFLAGS MFLAGS
 
 .PHONY: native jar build demo test test-rust test-spark test-python lint lint-rust lint-python lint-spark bench dist prerequisites
 

@@ -41,7 +41,6 @@ def _start_session(jars: list[str]) -> None:
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     settings: dict[str, Any] = {
         "spark.driver.extraClassPath": os.pathsep.join(jars),
-        "spark.driver.extraJavaOptions": "-Dfile.encoding=UTF-8",
         "spark.driver.memory": "4g",
         "spark.hadoop.fs.slow.impl": "SlowFileSystem",
         "spark.log.level": "ERROR",
