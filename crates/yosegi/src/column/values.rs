@@ -119,9 +119,13 @@ pub(crate) fn gather_numbers<T: ArrowNativeType>(numbers: &[T], ids: &[u32]) -> 
 fn gather_blobs(blobs: &BinaryArray, ids: &[u32]) -> Result<BinaryArray> {
     let (starts, source) = (blobs.value_offsets(), blobs.value_data());
     if blobs.len() <= ids.len() / 4 {
-        match starts.windows(2).map(|ends| ends[1] - ends[0]).max() {
-            Some(..=8) => return gather_short_blobs::<8>(blobs, ids),
-            Some(..=32) => return gather_short_blobs::<32>(blobs, ids),
+        let lengths = || starts.windows(2).map(|ends| ends[1] - ends[0]);
+        match lengths().min().zip(lengths().max()) {
+            Some((1, 1)) => return gather_equal_blobs::<1>(blobs, ids),
+            Some((2, 2)) => return gather_equal_blobs::<2>(blobs, ids),
+            Some((3, 3)) => return gather_equal_blobs::<3>(blobs, ids),
+            Some((_, ..=8)) => return gather_short_blobs::<8>(blobs, ids),
+            Some((_, ..=32)) => return gather_short_blobs::<32>(blobs, ids),
             _ => {}
         }
     }
@@ -138,24 +142,32 @@ fn gather_blobs(blobs: &BinaryArray, ids: &[u32]) -> Result<BinaryArray> {
 
 /// Copies `WIDTH` bytes per value whatever its length, which is several times faster than a call to `memcpy`.
 fn gather_short_blobs<const WIDTH: usize>(blobs: &BinaryArray, ids: &[u32]) -> Result<BinaryArray> {
-    let mut padded = vec![[0; WIDTH]; blobs.len()];
-    let mut lengths = vec![0; blobs.len()];
-    for (index, blob) in blobs.iter().flatten().enumerate() {
-        padded[index][..blob.len()].copy_from_slice(blob);
-        lengths[index] = blob.len();
+    let mut padded = vec![([0; WIDTH], 0); blobs.len()];
+    for ((bytes, length), blob) in padded.iter_mut().zip(blobs.iter().flatten()) {
+        bytes[..blob.len()].copy_from_slice(blob);
+        *length = blob.len();
     }
-    let total: usize = ids.iter().map(|&id| lengths[id as usize]).sum();
+    let (mut offsets, mut total) = (vec![0; ids.len() + 1], 0);
+    for (end, &id) in offsets[1..].iter_mut().zip(ids) {
+        total += padded[id as usize].1;
+        *end = total as i32;
+    }
     let mut data = limits::zeroed(total + WIDTH)?;
-    let mut offsets = Vec::with_capacity(ids.len() + 1);
-    let mut end = 0;
-    offsets.push(0);
-    offsets.extend(ids.iter().map(|&id| {
-        data[end..end + WIDTH].copy_from_slice(&padded[id as usize]);
-        end += lengths[id as usize];
-        end as i32
-    }));
+    let room = data.as_mut_slice();
+    for (&start, &id) in offsets.iter().zip(ids) {
+        room[start as u32 as usize..][..WIDTH].copy_from_slice(&padded[id as usize].0);
+    }
     data.truncate(total);
     Ok(blobs_from(offsets, Buffer::from_vec(data)))
+}
+
+/// Flags and codes all have one length, so their places are known.
+fn gather_equal_blobs<const LENGTH: usize>(blobs: &BinaryArray, ids: &[u32]) -> Result<BinaryArray> {
+    limits::check_buffer(ids.len() * LENGTH)?;
+    let values = blobs.value_data()[blobs.value_offsets()[0] as usize..].as_chunks::<LENGTH>().0;
+    let data: Vec<_> = ids.iter().map(|&id| values[id as usize]).collect();
+    let offsets = (0..ids.len() + 1).map(|index| (index * LENGTH) as i32).collect();
+    Ok(blobs_from(offsets, Buffer::from_vec(data.into_flattened())))
 }
 
 /// An array without nulls. Panics unless `offsets` ascend within `data`.

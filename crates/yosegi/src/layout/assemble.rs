@@ -33,6 +33,9 @@ const BLOCK_OVERHEAD: usize = 96;
 const NODE_OVERHEAD: usize = 64;
 const CHUNK_OVERHEAD: usize = 72;
 
+/// Large writes let the kernel use large pages for the file.
+const WRITE_BYTES: usize = 1 << 20;
+
 /// One column of one spread, ready to be placed in a block.
 #[derive(Debug)]
 pub(crate) struct EncodedColumn {
@@ -52,10 +55,10 @@ pub(crate) struct EncodedChunk {
 }
 
 impl EncodedChunk {
-    /// Adds the checksums and the copy of the bounds.
+    /// Adds the copy of the bounds and the checksums, of which the payload's may be known already.
     pub fn new(
         descriptor: Descriptor,
-        payload: Buffer,
+        (payload, known_checksum): (Buffer, Option<u32>),
         side: Buffer,
         (role, logical, nulls): (extension::Role, Logical, Option<usize>),
     ) -> Result<Self> {
@@ -72,7 +75,7 @@ impl EncodedChunk {
             role,
             logical,
             nulls,
-            checksum: checksum(&[&payload]),
+            checksum: known_checksum.unwrap_or_else(|| checksum(&[&payload])),
             side: (!side.is_empty()).then(|| SidePointer {
                 offset: 0,
                 length: side.len(),
@@ -273,7 +276,7 @@ impl<W: Write> Assembler<W> {
         let Some(padding) = self.header.block_size.checked_sub((header.len() + head.len() + data.length) as u64) else {
             return Err(Error::limit("a block's content is larger than the option block.size"));
         };
-        let mut sink = BufWriter::with_capacity(64 << 10, &mut self.sink);
+        let mut sink = BufWriter::with_capacity((head.len() + data.length).clamp(4096, WRITE_BYTES), &mut self.sink);
         sink.write_all(header)?;
         sink.write_all(&head)?;
         data.pieces.iter().try_for_each(|piece| sink.write_all(piece))?;

@@ -131,7 +131,8 @@ fn copy_children(loader: &SpreadLoader, node: &Node) -> Result<Vec<EncodedColumn
 #[inline(never)]
 fn copy_chunk(SpreadLoader { reader, .. }: &SpreadLoader, chunk: &Chunk) -> Result<Box<EncodedChunk>> {
     let facts = (chunk.role(), chunk.logical(), chunk.extension.as_ref().and_then(|extension| extension.nulls));
-    EncodedChunk::new(chunk.descriptor.clone(), reader.payload(chunk)?, reader.stored_side(chunk)?, facts).map(Box::new)
+    let verified = (reader.payload(chunk)?, chunk.extension.as_ref().map(|extension| extension.checksum));
+    EncodedChunk::new(chunk.descriptor.clone(), verified, reader.stored_side(chunk)?, facts).map(Box::new)
 }
 
 fn is_outdated(column: &EncodedColumn) -> bool {

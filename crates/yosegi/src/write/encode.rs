@@ -55,7 +55,7 @@ impl Draft {
         let side = Buffer::from_vec(self.side.encode(descriptor.compressor)?);
         let chunk = EncodedChunk::new(
             descriptor,
-            Buffer::from_vec(payload),
+            (Buffer::from_vec(payload), None),
             side,
             (self.role, self.logical, Some(slots - self.values)),
         )?;
