@@ -68,10 +68,6 @@ impl Write for Sink {
         self.output().write(bytes)
     }
 
-    fn write_vectored(&mut self, buffers: &[io::IoSlice<'_>]) -> io::Result<usize> {
-        self.output().write_vectored(buffers)
-    }
-
     fn flush(&mut self) -> io::Result<()> {
         self.output().flush()
     }

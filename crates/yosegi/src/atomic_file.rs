@@ -70,10 +70,6 @@ impl Write for AtomicFile {
         self.temporary.as_file_mut().write(bytes)
     }
 
-    fn write_vectored(&mut self, buffers: &[io::IoSlice<'_>]) -> io::Result<usize> {
-        self.temporary.as_file_mut().write_vectored(buffers)
-    }
-
     fn flush(&mut self) -> io::Result<()> {
         self.temporary.as_file_mut().flush()
     }

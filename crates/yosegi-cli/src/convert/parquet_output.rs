@@ -1,6 +1,6 @@
 //! A Parquet writer that encodes its columns on all cores.
 
-use std::io::Write;
+use std::{cmp::Reverse, io::Write};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -43,8 +43,10 @@ impl<W: Write + Send> ParquetWriter<W> {
         }
         let fields = self.schema.fields.par_iter().zip(batch.columns());
         let leaves = fields.map(|(field, array)| compute_leaves(field, array)).collect::<Result<Vec<_>>>()?;
-        let leaves: Vec<_> = leaves.into_iter().flatten().collect();
-        self.columns.par_iter_mut().zip(leaves).with_max_len(1).try_for_each(|(column, leaf)| column.write(&leaf))?;
+        let mut jobs: Vec<_> = self.columns.iter_mut().zip(leaves.into_iter().flatten()).collect();
+        // The largest column starts first, or the other cores would wait for it.
+        jobs.sort_by_cached_key(|(column, _)| Reverse(column.get_estimated_total_bytes()));
+        jobs.into_iter().par_bridge().try_for_each(|(column, leaf)| column.write(&leaf))?;
         self.rows += batch.num_rows();
         let bytes: usize = self.columns.iter().map(ArrowColumnWriter::get_estimated_total_bytes).sum();
         if self.rows >= ROW_GROUP_ROWS || bytes >= ROW_GROUP_BYTES { self.end_row_group() } else { Ok(()) }

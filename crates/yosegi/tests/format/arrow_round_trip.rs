@@ -158,3 +158,19 @@ fn bad_writer_options_are_refused_by_name() {
         assert!(error.kind() == ErrorKind::InvalidOption && error.to_string().contains(key), "{error}");
     }
 }
+
+#[test]
+fn few_distinct_strings_of_equal_and_mixed_lengths() {
+    let mut rng = random::seeded(1);
+    for lengths in [0..=0, 1..=1, 2..=2, 3..=3, 4..=4, 0..=8, 0..=9, 30..=32, 31..=33] {
+        let words: Vec<String> = (0..20)
+            .map(|_| (0..rng.random_range(lengths.clone())).map(|_| rng.random_range('a'..='z')).collect())
+            .collect();
+        let pick = |_| Some(&words[rng.random_range(0..words.len())]).filter(|_| rng.random_bool(0.9));
+        let column: ArrayRef = Arc::new((0..1000).map(pick).collect::<StringArray>());
+        let batch = RecordBatch::try_from_iter([("word", column)]).unwrap();
+        let mut writer = Writer::try_new(Vec::new(), batch.schema(), WriteOptions::default()).unwrap();
+        writer.write(&batch).unwrap();
+        assert_reads_back(&writer.finish().unwrap(), &batch, &format!("{lengths:?}"));
+    }
+}
