@@ -10,7 +10,17 @@ import chart
 
 BENCH = Path(__file__).resolve().parent
 PAGE = BENCH.parent / "docs" / "benchmarks.md"
-PARTS = ["spark_suite", "spark_shapes", "spark_tpch", "python_io", "python_growth", "cli", "ops_arrow", "ops_spark"]
+PARTS = [
+    "spark_suite",
+    "spark_newer",
+    "spark_tpch",
+    "spark_shapes",
+    "python_io",
+    "python_growth",
+    "cli",
+    "ops_arrow",
+    "ops_spark",
+]
 
 
 def run(part: str) -> str:

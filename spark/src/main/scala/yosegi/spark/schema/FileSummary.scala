@@ -61,11 +61,13 @@ private[spark] object FileSummary extends Serializable {
 
   private def summarize(session: SparkSession, options: ReaderOptions, files: Seq[FileStatus])(
       skips: Throwable => Boolean): Option[FileSummary] = {
-    val sorted = files.map(file => (file.getPath, file.getLen)).sortBy(_._1.toString)
+    val sorted = files.map(file => (file.getPath.toString, file.getLen)).sorted
     val conf = new SerializableConfiguration(options.hadoopConf(session))
     val json = Json.bytes(options.json)
-    def ofRun(run: Iterator[(Path, Long)]): Option[Array[Byte]] =
-      merge(run.flatMap { case (path, size) => ofFile(path, size, conf.value, json, skips) })
+    def ofSlice(slice: Seq[(String, Long)]): Option[Array[Byte]] =
+      merge(slice.iterator.flatMap { case (path, size) => ofFile(new Path(path), size, conf.value, json, skips) })
+    def ofRun(run: Iterator[(String, Long)]): Option[Array[Byte]] =
+      merge(Slices.map(run.toVector)(ofSlice).iterator.flatten)
     val summary =
       if (sorted.length <= session.sessionState.conf.parallelPartitionDiscoveryThreshold) ofRun(sorted.iterator)
       else {
