@@ -14,6 +14,8 @@ pub const MAX_SPREAD_ROWS: usize = 1 << 24;
 pub const MAX_TRAILING_EMPTY_ROWS: usize = 1 << 20;
 /// Array elements of one column in one spread.
 pub const MAX_ELEMENTS: usize = 1 << 26;
+/// Null elements at the end of one array column in a spread from Java.
+pub const MAX_TRAILING_NULL_ELEMENTS: usize = 1 << 22;
 /// Bytes in one chunk before compression, and in one column of one batch.
 pub const MAX_BUFFER_BYTES: usize = i32::MAX as usize;
 /// Bytes in one column tree before compression.

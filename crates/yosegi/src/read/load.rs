@@ -16,6 +16,7 @@ use crate::{
         side::Side,
         tree::{Chunk, ELEMENT_NAME, Node},
     },
+    limits::MAX_TRAILING_NULL_ELEMENTS,
     options::projection::{Case, Projection},
     types::{ColumnType, Logical},
 };
@@ -227,6 +228,7 @@ impl SpreadLoader {
             }
             Content::Scalars(parts) => parts.clone(),
             Content::Offsets(offsets) => {
+                self.check_elements_are_backed(node, chunk, offsets[slots] as usize)?;
                 let items = self.only_child(node, chunk, offsets[slots] as usize, wanted)?;
                 let list = List { offsets: offsets.clone(), items, entries: role == Role::Entries };
                 vec![if lossy {
@@ -242,6 +244,17 @@ impl SpreadLoader {
         }
         parts.extend(decoded.side.explicit_nulls.clone().map(|nulls| Part::new(nulls, Body::Null)));
         Ok(Column { len: slots, parts })
+    }
+
+    /// Without a checksum, one damaged length would read as millions of nulls.
+    #[inline(never)]
+    fn check_elements_are_backed(&self, node: &Node, chunk: &Chunk, elements: usize) -> Result<()> {
+        let stored = node.children_in(self.spread).map(|(_, items)| items.descriptor.rows).max().unwrap_or(0);
+        if chunk.extension.is_some() || !node.missing_keys.is_empty() || elements <= stored + MAX_TRAILING_NULL_ELEMENTS
+        {
+            return Ok(());
+        }
+        Err(Error::corrupt(format!("arrays claim {elements} elements, far more than the {stored} that are stored")))
     }
 
     fn only_child(&self, node: &Node, chunk: &Chunk, slots: usize, wanted: Wanted<'_>) -> Result<Column> {

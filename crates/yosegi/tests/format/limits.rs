@@ -70,6 +70,7 @@ fn sizes_that_a_few_bytes_claim_are_refused() {
     let claims = [
         (one_column("C0", "default", 10, i32::MAX, &7i64.to_be_bytes()), ErrorKind::Limit),
         (one_column("ML0", "default", 2, 1, &[&int(i32::MAX)[..], &[4, 0], &int(i32::MAX)].concat()), ErrorKind::Limit),
+        (one_column("ML0", "default", 2, 1, &[&int(1 << 25)[..], &[4, 0], &int(1 << 25)].concat()), ErrorKind::Corrupt),
         (handmade(limits::MAX_SPREAD_ROWS as i32, &[0; 16], &[]), ErrorKind::Corrupt),
         (handmade(1, &deep_tree, &[]), ErrorKind::Limit),
         (one_column("ND6", "gzip", 6, 1, &[&int(i32::MAX)[..], b"\x1f\x8b\x08\0"].concat()), ErrorKind::Corrupt),
