@@ -61,7 +61,7 @@ def checksum(df: DataFrame) -> tuple[int, ...]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=2_000_000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     settings = {
         "spark.driver.bindAddress": "127.0.0.1",

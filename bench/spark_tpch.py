@@ -26,7 +26,7 @@ def queries(directory: Path) -> dict[str, str]:
 
 def main() -> None:
     parser = race.parser(__doc__)
-    parser.add_argument("--runs", type=int, default=1, help="timed runs, after one that compares the answers")
+    parser.add_argument("--runs", type=int, default=3, help="timed runs, after one that compares the answers")
     arguments = parser.parse_args()
     directory = race.data_directory(arguments)
     with ExitStack() as stack:

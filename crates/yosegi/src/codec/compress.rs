@@ -6,7 +6,7 @@ use std::{
 };
 
 use arrow_buffer::Buffer;
-use zstd::zstd_safe::CParameter;
+use zstd::zstd_safe::{CParameter, Strategy};
 
 use super::bytes::{Cursor, Put};
 use crate::{Error, ErrorKind, Result, limits};
@@ -68,17 +68,24 @@ pub(crate) enum Content {
 
 impl Content {
     /// A value of 0 leaves a parameter to the level.
-    fn zstd_parameters(self, length: usize) -> [CParameter; 3] {
-        let (level, shortest_match, hash_log) = match self {
-            Self::Ids => (1, 7, 0),
+    fn zstd_parameters(self, length: usize) -> [CParameter; 5] {
+        use Strategy::{ZSTD_dfast as TwoTables, ZSTD_fast as OneTable};
+        let (level, shortest_match, strategy, (long_table_log, short_table_log)) = match self {
+            Self::Ids => (1, 7, OneTable, (0, 0)),
             // A negative level builds no Huffman table, which so few numbers could hardly pay for.
-            Self::Integers | Self::Floats if length < 256 => (-1, 0, 0),
-            Self::Integers => (1, 0, 0),
-            Self::Floats => (2, 0, 0),
-            // A larger table brings text within a twentieth of level 3's size, in half its time.
-            Self::Text => (1, 7, 16),
+            Self::Integers | Self::Floats if length < 256 => (-1, 0, OneTable, (0, 0)),
+            Self::Integers => (1, 0, OneTable, (0, 0)),
+            Self::Floats => (2, 0, OneTable, (0, 0)),
+            // Decoding takes time per match, so look for long ones. Text ends up within a twentieth of level 3's size.
+            Self::Text => (1, 7, TwoTables, (16, 6)),
         };
-        [CParameter::CompressionLevel(level), CParameter::MinMatch(shortest_match), CParameter::HashLog(hash_log)]
+        [
+            CParameter::CompressionLevel(level),
+            CParameter::MinMatch(shortest_match),
+            CParameter::Strategy(strategy),
+            CParameter::HashLog(long_table_log),
+            CParameter::ChainLog(short_table_log),
+        ]
     }
 }
 

@@ -147,17 +147,18 @@ fn gather_short_blobs<const WIDTH: usize>(blobs: &BinaryArray, ids: &[u32]) -> R
         bytes[..blob.len()].copy_from_slice(blob);
         *length = blob.len();
     }
-    let (mut offsets, mut total) = (vec![0; ids.len() + 1], 0);
-    for (end, &id) in offsets[1..].iter_mut().zip(ids) {
+    let mut offsets = Vec::with_capacity(ids.len() + 1);
+    let mut total = 0;
+    offsets.push(0);
+    offsets.extend(ids.iter().map(|&id| {
         total += padded[id as usize].1;
-        *end = total as i32;
+        total as i32
+    }));
+    let mut data = limits::buffer_for(total + WIDTH)?;
+    for (&id, &end) in ids.iter().zip(&offsets[1..]) {
+        data.extend_from_slice(&padded[id as usize].0);
+        data.truncate(end as usize);
     }
-    let mut data = limits::zeroed(total + WIDTH)?;
-    let room = data.as_mut_slice();
-    for (&start, &id) in offsets.iter().zip(ids) {
-        room[start as u32 as usize..][..WIDTH].copy_from_slice(&padded[id as usize].0);
-    }
-    data.truncate(total);
     Ok(blobs_from(offsets, Buffer::from_vec(data)))
 }
 
