@@ -16,6 +16,14 @@ use pyo3::prelude::*;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// By default the allocator returns a freed table's pages just as the next read needs them again.
+fn keep_freed_memory() {
+    const MILLISECONDS: std::ffi::c_long = 5000;
+    if std::env::var_os("MIMALLOC_PURGE_DELAY").is_none() {
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, MILLISECONDS);
+    }
+}
+
 #[pymodule]
 mod _native {
     use pyo3::prelude::*;
@@ -32,6 +40,7 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::threads::remember_process();
+        crate::keep_freed_memory();
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }
