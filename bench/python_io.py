@@ -211,7 +211,7 @@ def slow_storage(files: Mapping[str, Path]) -> None:
             (pyyosegi.read_table if contender == OURS else pq.read_table)(file, columns=columns)
             requests[contender] = file.requests
 
-        seconds = race({contender: functools.partial(read, contender) for contender in (OURS, "pyarrow")}, 2)
+        seconds = race({contender: functools.partial(read, contender) for contender in (OURS, "pyarrow")}, 5)
         print_row(
             [f"20 ms a request, {name} ({requests[OURS]} requests; Parquet {requests['pyarrow']})"], PARQUET, seconds
         )
@@ -249,7 +249,7 @@ def main() -> None:
         lineitem = retyped(typed, {pa.decimal128(15, 2): pa.float64(), pa.date32(): pa.int32()})
         print_header("Python, whole files (ms)", ["Data", "Job"], FORMATS)
         few = [OURS, "pyarrow", "Polars"]
-        files = round_trip("lineitem", lineitem, directory, FORMATS if args.only in (None, "target") else few, 3)
+        files = round_trip("lineitem", lineitem, directory, FORMATS if args.only in (None, "target") else few, 5)
         if args.only in (None, "shapes"):
             round_trip("lineitem, 1,000 rows", lineitem.slice(0, 1000).combine_chunks(), directory, FORMATS, 30)
             for shape, table in other_shapes(typed, int(args.scale * 1_000_000)):
