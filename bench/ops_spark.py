@@ -33,8 +33,8 @@ def first_by_min_by(source: str, keys: list[str]) -> str:
 
 def filled(source: str, order: str = "ts, n") -> str:
     window = f"(partition by symbol order by {order} rows unbounded preceding)"
-    columns = [f"last({name}, true) over {window} as {name}" if name in VALUES else name for name in COLUMNS]
-    return f"(select {', '.join(columns)} from {source})"
+    columns = [f"last({name}, true) over {window} as {name}" for name in [*VALUES, "id"]]
+    return f"(select symbol, ts, {', '.join(columns)} from {source})"
 
 
 def cases(df: DataFrame, by_id: bool) -> Iterator[tuple[str, DataFrame, list[str]]]:

@@ -46,6 +46,9 @@ def _start_session(jars: list[str]) -> None:
         "spark.log.level": "ERROR",
         "spark.sql.shuffle.partitions": 1,
         "spark.ui.enabled": "false",
+        # Task times are read from the record of finished stages, which is otherwise cut at a thousand.
+        "spark.ui.retainedJobs": 100_000,
+        "spark.ui.retainedStages": 100_000,
         "spark.ui.showConsoleProgress": "false",
     }
     SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()

@@ -127,24 +127,23 @@ impl Compressor {
         if bytes.len() != length {
             return Err(Error::corrupt(format!("the {} stream does not hold the {length} bytes it claims", self.name)));
         }
-        Ok(Buffer::from_vec(bytes))
+        Ok(bytes)
     }
 
-    fn inflate(&self, stream: &[u8], length: usize) -> Result<Vec<u8>> {
+    fn inflate(&self, stream: &[u8], length: usize) -> Result<Buffer> {
         let damaged = |error: &dyn std::fmt::Display| Error::corrupt(error.to_string());
+        // Values come last in a body, so with its end aligned they can be used where they are.
+        let lead = length.wrapping_neg() % align_of::<f64>();
         // These decoders need initialised room, so a claimed length is first held against the stream's.
-        let room = || limits::zeroed(length.min(stream.len().saturating_mul(MAX_DEFLATE_RATIO)));
-        let filled = |mut bytes: Vec<u8>, written| {
-            bytes.truncate(written);
-            bytes
-        };
+        let room = || limits::zeroed(lead + length.min(stream.len().saturating_mul(MAX_DEFLATE_RATIO)));
+        let filled = |bytes: Vec<u8>, written| Buffer::from_vec(bytes).slice_with_length(lead, written);
         match self.algorithm {
-            Algorithm::None => Ok(stream.to_vec()),
+            Algorithm::None => Ok(stream.into()),
             Algorithm::Gzip | Algorithm::Zlib => {
                 let mut bytes = room()?;
                 let written = INFLATER.with_borrow_mut(|inflater| match self.algorithm {
-                    Algorithm::Gzip => inflater.gzip_decompress(stream, &mut bytes),
-                    _ => inflater.zlib_decompress(stream, &mut bytes),
+                    Algorithm::Gzip => inflater.gzip_decompress(stream, &mut bytes[lead..]),
+                    _ => inflater.zlib_decompress(stream, &mut bytes[lead..]),
                 });
                 Ok(filled(bytes, written.map_err(|_| damaged(&"bad data, length or checksum"))?))
             }
@@ -153,16 +152,19 @@ impl Compressor {
             }
             Algorithm::Snappy => {
                 let mut bytes = room()?;
-                let written =
-                    snap::raw::Decoder::new().decompress(stream, &mut bytes).map_err(|error| damaged(&error))?;
+                let written = snap::raw::Decoder::new()
+                    .decompress(stream, &mut bytes[lead..])
+                    .map_err(|error| damaged(&error))?;
                 Ok(filled(bytes, written))
             }
             Algorithm::Zstd => {
                 let frame = zstd::zstd_safe::find_frame_compressed_size(stream)
                     .map_err(|code| damaged(&zstd::zstd_safe::get_error_name(code)))?;
-                let mut bytes = limits::buffer_for(length)?;
-                ZSTD_READER.with_borrow_mut(|reader| reader.decompress_to_buffer(&stream[..frame], &mut bytes))?;
-                Ok(bytes)
+                let mut bytes = io::Cursor::new(limits::buffer_for(lead + length)?);
+                bytes.write_all(&[0; 8][..lead])?;
+                let written =
+                    ZSTD_READER.with_borrow_mut(|reader| reader.decompress_to_buffer(&stream[..frame], &mut bytes))?;
+                Ok(filled(bytes.into_inner(), written))
             }
             Algorithm::Bzip2 => drain(bzip2::bufread::BzDecoder::new(stream), length),
             Algorithm::Lz4 => drain(lz4_flex::frame::FrameDecoder::new(stream), length),
@@ -217,8 +219,8 @@ impl Compressor {
 }
 
 /// Reads one byte past `length`, which makes the decoder reach its checksum.
-fn drain(decoder: impl Read, length: usize) -> Result<Vec<u8>> {
+fn drain(decoder: impl Read, length: usize) -> Result<Buffer> {
     let mut bytes = limits::buffer_for(length)?;
     decoder.take(length as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok(Buffer::from_vec(bytes))
 }

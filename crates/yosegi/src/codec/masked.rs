@@ -96,6 +96,7 @@ impl Form<'_> {
         let values = match self.family {
             Family::Boolean | Family::FlaggedBoolean => Values::Boolean(mask::read_set(cursor.0, stored)?.to_bits()),
             Family::Integer => self.integer_layout().read(&mut cursor, stored, order, self.column_type)?,
+            Family::Double if let Some(shared) = shared_doubles(body, cursor.0, stored, order) => shared,
             Family::Float | Family::Double => read_floats(&mut cursor, stored, order, self.family)?,
             Family::String | Family::Bytes => {
                 let length_section = cursor.take(header[LengthBytes])?;
@@ -194,6 +195,14 @@ fn expand_runs(section: &[u8], run_count: usize, count: usize) -> Result<Vec<u32
         *id = run;
     }
     Ok(ids)
+}
+
+/// Doubles that share `body`, if its unread end `rest` holds just them as this machine would.
+fn shared_doubles(body: &Buffer, rest: &[u8], count: usize, order: Order) -> Option<Values> {
+    let is_native =
+        cfg!(target_endian = "little") && order == Order::Little && rest.as_ptr().cast::<f64>().is_aligned();
+    (is_native && rest.len() == count * size_of::<f64>())
+        .then(|| Values::Double(body.slice(body.len() - rest.len()).into()))
 }
 
 pub(super) fn read_floats(cursor: &mut Cursor<'_>, count: usize, order: Order, family: Family) -> Result<Values> {
