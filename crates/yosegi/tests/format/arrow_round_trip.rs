@@ -166,7 +166,7 @@ fn few_distinct_strings_of_equal_and_mixed_lengths() {
         let words: Vec<String> = (0..20)
             .map(|_| (0..rng.random_range(lengths.clone())).map(|_| rng.random_range('a'..='z')).collect())
             .collect();
-        let pick = |_| Some(&words[rng.random_range(0..words.len())]).filter(|_| rng.random_bool(0.9));
+        let pick = |_| rng.random_bool(0.9).then(|| &words[rng.random_range(0..words.len())]);
         let column: ArrayRef = Arc::new((0..1000).map(pick).collect::<StringArray>());
         let batch = RecordBatch::try_from_iter([("word", column)]).unwrap();
         let mut writer = Writer::try_new(Vec::new(), batch.schema(), WriteOptions::default()).unwrap();
