@@ -3,10 +3,6 @@
 use std::{fs::File, io, path::Path};
 
 use arrow_buffer::Buffer;
-use rustix::{
-    buffer::spare_capacity,
-    io::{pread, retry_on_intr},
-};
 
 /// Random access to the bytes of one file.
 pub trait Source: Send + Sync {
@@ -61,15 +57,8 @@ impl Source for FileSource {
     }
 
     fn read(&self, offset: u64, length: usize) -> io::Result<Buffer> {
-        // The standard library would need the buffer filled with zeros first.
-        let mut bytes = Vec::with_capacity(length);
-        while bytes.len() < length {
-            let position = offset + bytes.len() as u64;
-            if retry_on_intr(|| pread(&self.file, spare_capacity(&mut bytes), position))? == 0 {
-                return Err(io::ErrorKind::UnexpectedEof.into());
-            }
-        }
-        bytes.truncate(length);
+        let mut bytes = vec![0; length];
+        std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut bytes, offset)?;
         Ok(Buffer::from_vec(bytes))
     }
 }

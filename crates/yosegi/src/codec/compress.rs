@@ -76,7 +76,7 @@ impl Content {
             Self::Integers | Self::Floats if length < 256 => (-1, 0, OneTable, (0, 0)),
             Self::Integers => (1, 0, OneTable, (0, 0)),
             Self::Floats => (2, 0, OneTable, (0, 0)),
-            // Decoding takes time per match, so look for long ones. Text ends up within a twentieth of level 3's size.
+            // Decoding takes time per match, so look for long ones.
             Self::Text => (1, 7, TwoTables, (16, 6)),
         };
         [
