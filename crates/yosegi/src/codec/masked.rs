@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    column::{Leaf, Presence, Values, blobs_from, gather_numbers},
+    column::{Leaf, Presence, Values, blobs_from, gather_numbers, running_totals},
     types::{ColumnType, Logical},
 };
 
@@ -227,19 +227,7 @@ pub(super) fn read_floats(cursor: &mut Cursor<'_>, count: usize, order: Order, f
 /// Blobs that share `body`, of which `rest` is the unread end.
 pub(super) fn slice_blobs(body: &Buffer, mut rest: Cursor<'_>, lengths: &[u32]) -> Result<BinaryArray> {
     let start = body.len() - rest.0.len();
-    let (offsets, total) = running_totals(lengths);
+    let (offsets, total) = running_totals(lengths.iter().copied());
     rest.take(total)?;
     Ok(blobs_from(offsets, body.slice_with_length(start, total)))
-}
-
-/// Offsets from lengths, which hold only if the total fits an `i32`.
-pub(super) fn running_totals(lengths: &[u32]) -> (Vec<i32>, usize) {
-    let mut offsets = Vec::with_capacity(lengths.len() + 1);
-    let mut total = 0;
-    offsets.push(0);
-    offsets.extend(lengths.iter().map(|&length| {
-        total += length as usize;
-        total as i32
-    }));
-    (offsets, total)
 }

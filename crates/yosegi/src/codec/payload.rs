@@ -11,13 +11,13 @@ use super::{
     encoding::{self, Encoding, Layout, LegacyForm, Shape},
     integers::IntegerLayout,
     legacy,
-    masked::{Form, running_totals},
+    masked::Form,
     packed::{self, Order},
     shape::Shaped,
 };
 use crate::{
     Error, ErrorKind, Result,
-    column::{Leaf, Presence, Values, match_values, offsets_from},
+    column::{Leaf, Presence, Values, match_values, offsets_from, running_totals},
     limits::{MAX_BUFFER_BYTES, MAX_ELEMENTS},
     types::{ColumnType, Logical},
 };
@@ -99,7 +99,7 @@ impl Descriptor {
             lengths
         };
         lengths.resize(slots, 0);
-        let (offsets, total) = running_totals(&lengths);
+        let (offsets, total) = running_totals(lengths.into_iter());
         if total > MAX_ELEMENTS {
             return Err(Error::limit(format!(
                 "{total} array elements in a spread are over the limit of {MAX_ELEMENTS}"

@@ -16,7 +16,7 @@ use arrow_buffer::{OffsetBuffer, ScalarBuffer};
 pub use navigate::Step;
 pub(crate) use presence::Presence;
 pub use scalar::Scalar;
-pub(crate) use values::{BlobBuilder, Values, blobs_from, gather_numbers, match_values, offsets_from};
+pub(crate) use values::{BlobBuilder, Values, blobs_from, gather_numbers, match_values, offsets_from, running_totals};
 
 use crate::{Result, types::Logical};
 

@@ -142,23 +142,19 @@ fn gather_blobs(blobs: &BinaryArray, ids: &[u32]) -> Result<BinaryArray> {
 
 /// Copies `WIDTH` bytes per value whatever its length, which is several times faster than a call to `memcpy`.
 fn gather_short_blobs<const WIDTH: usize>(blobs: &BinaryArray, ids: &[u32]) -> Result<BinaryArray> {
-    let mut padded = vec![([0; WIDTH], 0); blobs.len()];
-    for ((bytes, length), blob) in padded.iter_mut().zip(blobs.iter().flatten()) {
-        bytes[..blob.len()].copy_from_slice(blob);
-        *length = blob.len();
+    let (mut padded, mut lengths) = (vec![[0; WIDTH]; blobs.len()], vec![0; blobs.len()]);
+    for (index, blob) in blobs.iter().flatten().enumerate() {
+        padded[index][..blob.len()].copy_from_slice(blob);
+        lengths[index] = blob.len() as u32;
     }
-    let mut offsets = Vec::with_capacity(ids.len() + 1);
-    let mut total = 0;
-    offsets.push(0);
-    offsets.extend(ids.iter().map(|&id| {
-        total += padded[id as usize].1;
-        total as i32
-    }));
+    let (offsets, total) = running_totals(ids.iter().map(|&id| lengths[id as usize]));
     let mut data = limits::buffer_for(total + WIDTH)?;
-    for (&id, &end) in ids.iter().zip(&offsets[1..]) {
-        data.extend_from_slice(&padded[id as usize].0);
-        data.truncate(end as usize);
+    let room = data.spare_capacity_mut();
+    for (&start, &id) in offsets.iter().zip(ids) {
+        room[start as u32 as usize..][..WIDTH].write_copy_of_slice(&padded[id as usize]);
     }
+    // SAFETY: each value's copy starts where the last value ends and is no shorter than it, so `total` bytes are set.
+    unsafe { data.set_len(total) };
     Ok(blobs_from(offsets, Buffer::from_vec(data)))
 }
 
@@ -169,6 +165,19 @@ fn gather_equal_blobs<const LENGTH: usize>(blobs: &BinaryArray, ids: &[u32]) -> 
     let data: Vec<_> = ids.iter().map(|&id| values[id as usize]).collect();
     let offsets = (0..ids.len() + 1).map(|index| (index * LENGTH) as i32).collect();
     Ok(blobs_from(offsets, Buffer::from_vec(data.into_flattened())))
+}
+
+/// Offsets from lengths, which hold only if the total fits an `i32`.
+#[inline]
+pub(crate) fn running_totals(lengths: impl ExactSizeIterator<Item = u32>) -> (Vec<i32>, usize) {
+    let mut offsets = Vec::with_capacity(lengths.len() + 1);
+    let mut total = 0;
+    offsets.push(0);
+    offsets.extend(lengths.map(|length| {
+        total += length as usize;
+        total as i32
+    }));
+    (offsets, total)
 }
 
 /// An array without nulls. Panics unless `offsets` ascend within `data`.
