@@ -68,12 +68,12 @@ pub(crate) enum Content {
 
 impl Content {
     /// A value of 0 leaves a parameter to the level.
-    fn zstd_parameters(self, length: usize) -> [CParameter; 5] {
+    fn zstd_parameters(self, body: &[u8]) -> [CParameter; 5] {
         use Strategy::{ZSTD_dfast as TwoTables, ZSTD_fast as OneTable};
         let (level, shortest_match, strategy, (long_table_log, short_table_log)) = match self {
             Self::Ids => (1, 7, OneTable, (0, 0)),
-            // A negative level builds no Huffman table, which so few numbers could hardly pay for.
-            Self::Integers | Self::Floats if length < 256 => (-1, 0, OneTable, (0, 0)),
+            // A negative level still finds repeats, but leaves the other bytes as they are.
+            Self::Integers | Self::Floats if !is_worth_huffman_coding(body) => (-1, 0, OneTable, (0, 0)),
             Self::Integers => (1, 0, OneTable, (0, 0)),
             Self::Floats => (2, 0, OneTable, (0, 0)),
             // Decoding takes time per match, so look for long ones.
@@ -87,6 +87,22 @@ impl Content {
             CParameter::ChainLog(short_table_log),
         ]
     }
+}
+
+/// Whether it should save a tenth. For less, noisy numbers would take many times as long to write and to read.
+fn is_worth_huffman_coding(body: &[u8]) -> bool {
+    const SHORTEST: usize = 256;
+    const SAMPLE: usize = 2048;
+    if body.len() < SHORTEST {
+        return false;
+    }
+    // An odd step meets each byte of a number equally often.
+    let (sample, mut counts) = (body.iter().step_by((body.len() / SAMPLE) | 1), [0u32; 256]);
+    let size = sample.len() as f32;
+    sample.for_each(|&byte| counts[usize::from(byte)] += 1);
+    let bits: f32 =
+        counts.iter().filter(|&&count| count > 0).map(|&count| count as f32 * (size / count as f32).log2()).sum();
+    bits < 0.9 * 8.0 * size
 }
 
 thread_local! {
@@ -192,7 +208,7 @@ impl Compressor {
             })?,
             Algorithm::Snappy => out.extend(snap::raw::Encoder::new().compress_vec(body).map_err(io::Error::from)?),
             Algorithm::Zstd => ZSTD_WRITER.with_borrow_mut(|writer| {
-                let parameters = content.zstd_parameters(body.len());
+                let parameters = content.zstd_parameters(body);
                 parameters.into_iter().try_for_each(|parameter| writer.set_parameter(parameter))?;
                 out.write_all(&writer.compress(body)?)
             })?,
