@@ -139,6 +139,22 @@ def test_file_metadata_and_batches():
         file.read()
 
 
+class StreamOnly:
+    def __init__(self, source):
+        self.__arrow_c_stream__ = source.__arrow_c_stream__
+
+
+def test_data_crosses_as_a_c_stream_and_pyarrow_copies_none(tmp_path):
+    table, path = pa.table({"x": pa.compute.random(200_000)}), tmp_path / "random.yosegi"
+    pyyosegi.write_table(StreamOnly(table), path)
+    with pyyosegi.YosegiFile(path) as file:
+        for source in (file, pyyosegi.read_batches(path)):
+            before = pa.default_memory_pool().total_bytes_allocated()
+            streamed = pa.RecordBatchReader.from_stream(StreamOnly(source)).read_all()
+            assert pa.default_memory_pool().total_bytes_allocated() - before < table.nbytes / 100
+            assert streamed.equals(table)
+
+
 def test_errors_name_their_cause(path, tmp_path):
     with pytest.raises(FileNotFoundError, match="absent"):
         pyyosegi.read_table(tmp_path / "absent.yosegi")
