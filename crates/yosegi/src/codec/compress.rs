@@ -75,7 +75,7 @@ impl Content {
             // A negative level still finds repeats, but leaves the other bytes as they are.
             Self::Integers | Self::Floats if !is_worth_huffman_coding(body) => (-1, 0, OneTable, (0, 0)),
             Self::Integers => (1, 0, OneTable, (0, 0)),
-            Self::Floats => (2, 0, OneTable, (0, 0)),
+            Self::Floats => (1, 4, OneTable, (14, 0)),
             // Decoding takes time per match, so look for long ones.
             Self::Text => (1, 7, TwoTables, (16, 6)),
         };

@@ -21,6 +21,8 @@ pub(crate) struct Shaped {
 
 /// A dictionary is given up when this many values hold almost no repeat.
 const SAMPLE: usize = 1024;
+/// Places for recent values, of which an eighth can be filled before they collide too often to help.
+const RECENT_PLACES: usize = 2048;
 
 impl Shaped {
     pub fn new(values: Values, shape: Shape) -> Result<Self> {
@@ -207,12 +209,25 @@ impl Pass for Distinct {
         let hasher = foldhash::fast::RandomState::default();
         let mut table: HashTable<(K, u32)> = HashTable::with_capacity(self.count.min(SAMPLE));
         let (mut firsts, mut ids) = (Vec::new(), vec![0; self.count]);
+        // Most dictionaries are small, and one comparison is much quicker than a search of the table.
+        let mut recent: Vec<Option<(K, u32)>> = vec![None; if self.count > RECENT_PLACES { RECENT_PLACES } else { 0 }];
         for (index, id) in ids.iter_mut().enumerate() {
             let value = key(index);
             let hash = hasher.hash_one(value);
-            if let Some(known) = table.find(hash, |known| known.0 == value) {
+            let place = recent.get_mut(hash as usize % RECENT_PLACES);
+            if let Some(Some(known)) = place
+                && known.0 == value
+            {
                 *id = known.1;
                 continue;
+            }
+            if let Some(&known) = table.find(hash, |known| known.0 == value) {
+                *id = known.1;
+                place.into_iter().for_each(|place| *place = Some(known));
+                continue;
+            }
+            if firsts.len() == RECENT_PLACES / 8 {
+                recent.clear();
             }
             if self.most.is_some_and(|most| is_hopeless(firsts.len(), index, most)) {
                 return None;
@@ -226,6 +241,7 @@ impl Pass for Distinct {
 }
 
 /// Drawing `seen` values from `most` would repeat about `seen² / (2 × most)` of them; far fewer means too many.
+/// The estimate holds only until `most` are drawn.
 fn is_hopeless(distinct: usize, seen: usize, most: usize) -> bool {
-    distinct >= most || (seen >= SAMPLE && (seen - distinct) * 4 * most < seen * seen)
+    distinct >= most || ((SAMPLE..=most).contains(&seen) && (seen - distinct) * 4 * most < seen * seen)
 }

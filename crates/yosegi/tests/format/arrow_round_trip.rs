@@ -169,8 +169,34 @@ fn few_distinct_strings_of_equal_and_mixed_lengths() {
         let pick = |_| rng.random_bool(0.9).then(|| &words[rng.random_range(0..words.len())]);
         let column: ArrayRef = Arc::new((0..1000).map(pick).collect::<StringArray>());
         let batch = RecordBatch::try_from_iter([("word", column)]).unwrap();
-        let mut writer = Writer::try_new(Vec::new(), batch.schema(), WriteOptions::default()).unwrap();
-        writer.write(&batch).unwrap();
-        assert_reads_back(&writer.finish().unwrap(), &batch, &format!("{lengths:?}"));
+        assert_reads_back(&from_batches(std::slice::from_ref(&batch), &[]), &batch, &format!("{lengths:?}"));
     }
+}
+
+/// The size of the file, which must read back.
+fn stored_size(numbers: impl Iterator<Item = i64>) -> usize {
+    let batch =
+        RecordBatch::try_from_iter([("n", Arc::new(Int64Array::from_iter_values(numbers)) as ArrayRef)]).unwrap();
+    let bytes = from_batches(std::slice::from_ref(&batch), &[]);
+    assert_reads_back(&bytes, &batch, "numbers");
+    bytes.len()
+}
+
+#[test]
+fn dictionaries_of_few_and_many_values_hold_each_once() {
+    let mut rng = random::seeded(2);
+    for distinct in [2, 200, 257, 3000] {
+        let pool: Vec<i64> = (0..distinct).map(|_| rng.random()).collect();
+        let size = stored_size((0..40_000).map(|_| pool[rng.random_range(0..distinct)]));
+        assert!(size < 2 * 40_000 + 8 * distinct + 1000, "{size} bytes for {distinct} values");
+    }
+}
+
+#[test]
+fn numbers_shrink_by_their_repeats_and_by_their_skew() {
+    let mut rng = random::seeded(3);
+    let noise: Vec<i64> = (0..10_000).map(|_| rng.random()).collect();
+    assert!(stored_size(noise.iter().copied().cycle().take(40_000)) < 8 * 10_000 * 11 / 10);
+    // Four bits in each byte are noise.
+    assert!(stored_size(noise.iter().map(|number| number & 0x0F0F_0F0F_0F0F_0F0F)) < 8 * 10_000 * 6 / 10);
 }
