@@ -67,6 +67,10 @@ impl SpreadLoader {
         Ok(Column::rows(self.rows(), fields, block.schema_of(self.spread).is_some()))
     }
 
+    pub fn has_decoded(&self) -> bool {
+        !lock(&self.decoded).is_empty()
+    }
+
     /// The values of a chunk of scalars, once it has been loaded.
     pub fn loaded_scalars(&self, chunk: &Chunk) -> Option<Vec<Part>> {
         match &lock(&self.decoded).get(&address_of(chunk))?.content {

@@ -5,13 +5,13 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_buffer::ScalarBuffer;
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::{FieldRef, Fields, Schema, SchemaRef};
 
 use super::{
     block_reader::lock,
-    conform::{Conformer, FieldLookup},
+    conform::{Conformer, FieldLookup, describe},
     load::SpreadLoader,
     predicate::Predicate,
     prune, request, reshape, sift,
@@ -24,6 +24,8 @@ use crate::{
 
 /// Past this share of passing rows, Spark drops the others faster than we can copy the rest.
 const WORTH_FILTERING: f64 = 0.8;
+/// Loading a column by itself looks through all the others, which needs this many rows for each to pay off.
+const ROWS_PER_COLUMN: usize = 256;
 
 /// One spread, with expand and flatten applied.
 pub(super) struct Spread {
@@ -54,6 +56,14 @@ impl Spread {
         let options = self.options();
         let stored = self.loader.load(&options.reshape.stored_projection(projection, options.case))?;
         Ok(latest.insert((projection.clone(), Arc::new(reshape::apply(&options.reshape, stored)?))).1.clone())
+    }
+
+    /// A whole column. Its chunks are converted while they are in the processor's cache, and then dropped.
+    fn read_once(&self, field: &FieldRef) -> Result<ArrayRef> {
+        let (conformer, fields) = (self.conformer(), Fields::from([field.clone()]));
+        let loader = SpreadLoader::new(self.loader.reader.clone(), self.loader.spread);
+        let rows = loader.load(&request::of_fields(&fields, conformer.case)?)?;
+        Ok(conformer.structs(&rows, &fields)?.column(0).clone())
     }
 
     /// The values at `path`. Below the column, the names of a Variant path keep their case.
@@ -156,10 +166,17 @@ impl Rows {
     pub fn read(&self, schema: &SchemaRef) -> Result<RecordBatch> {
         let read = || {
             let conformer = self.spread.conformer();
-            let rows = self.stored(&request::of_fields(&schema.fields, conformer.case)?)?;
-            let (fields, columns, _) = conformer.structs(&rows, &schema.fields)?.into_parts();
+            let projection = request::of_fields(&schema.fields, conformer.case)?;
+            let columns: Vec<_> = if self.is_worth_reading_by_column(&schema.fields) {
+                self.spread.loader.fetch_ahead(&projection)?;
+                schema.fields.iter().map(|field| self.spread.read_once(field)).collect::<Result<_>>()?
+            } else {
+                conformer.structs(&self.stored(&projection)?, &schema.fields)?.into_parts().1
+            };
+            let described =
+                || schema.fields.iter().zip(&columns).map(|(field, array)| describe(field, array)).collect::<Fields>();
             let schema =
-                if conformer.dialect == Dialect::Arrow { schema.clone() } else { Arc::new(Schema::new(fields)) };
+                if conformer.dialect == Dialect::Arrow { schema.clone() } else { Arc::new(Schema::new(described())) };
             Ok(RecordBatch::try_new_with_options(
                 schema,
                 columns,
@@ -167,6 +184,16 @@ impl Rows {
             )?)
         };
         read().map_err(|error| self.spread.named(error))
+    }
+
+    /// Only where no filter or other batch shares the decoded chunks.
+    fn is_worth_reading_by_column(&self, fields: &Fields) -> bool {
+        let (loader, reshape) = (&self.spread.loader, &self.spread.options().reshape);
+        self.len() >= ROWS_PER_COLUMN * fields.len()
+            && self.len() == loader.rows()
+            && !loader.has_decoded()
+            && reshape.expand.is_empty()
+            && reshape.flatten.is_none()
     }
 
     /// The rows as they are stored.
