@@ -173,6 +173,10 @@ impl FlatLinks {
 }
 
 impl Reshape {
+    pub fn is_set(&self) -> bool {
+        !self.expand.is_empty() || self.flatten.is_some()
+    }
+
     /// The links of the expand, with their paths from the row.
     fn expand_links(&self) -> Vec<Link> {
         let (mut links, mut path) = (Vec::new(), Vec::new());

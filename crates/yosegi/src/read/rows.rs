@@ -24,7 +24,7 @@ use crate::{
 
 /// Past this share of passing rows, Spark drops the others faster than we can copy the rest.
 const WORTH_FILTERING: f64 = 0.8;
-/// Loading a column by itself looks through all the others, which needs this many rows for each to pay off.
+/// Loading a column by itself looks through all the stored ones, which needs this many rows for each to pay off.
 const ROWS_PER_COLUMN: usize = 256;
 
 /// One spread, with expand and flatten applied.
@@ -59,7 +59,7 @@ impl Spread {
     }
 
     /// A whole column. Its chunks are converted while they are in the processor's cache, and then dropped.
-    fn read_once(&self, field: &FieldRef) -> Result<ArrayRef> {
+    fn read_alone(&self, field: &FieldRef) -> Result<ArrayRef> {
         let (conformer, fields) = (self.conformer(), Fields::from([field.clone()]));
         let loader = SpreadLoader::new(self.loader.reader.clone(), self.loader.spread);
         let rows = loader.load(&request::of_fields(&fields, conformer.case)?)?;
@@ -164,19 +164,42 @@ impl Rows {
 
     /// The columns of `schema`, at any depth. A struct with no fields gives only its validity.
     pub fn read(&self, schema: &SchemaRef) -> Result<RecordBatch> {
+        self.batch(schema, |projection| {
+            Ok(self.spread.conformer().structs(&self.stored(projection)?, &schema.fields)?.into_parts().1)
+        })
+    }
+
+    /// As [`Self::read`], for a caller that will not ask for these rows again, so that no chunk need be kept.
+    pub(super) fn read_once(&self, schema: &SchemaRef) -> Result<RecordBatch> {
+        if !self.is_worth_reading_by_column() {
+            return self.read(schema);
+        }
+        self.batch(schema, |projection| {
+            self.spread.loader.fetch_ahead(projection)?;
+            schema.fields.iter().map(|field| self.spread.read_alone(field)).collect()
+        })
+    }
+
+    /// Only where no filter or other batch shares the decoded chunks.
+    fn is_worth_reading_by_column(&self) -> bool {
+        let loader = &self.spread.loader;
+        self.len() >= ROWS_PER_COLUMN * loader.reader.block.root.children.len()
+            && self.len() == loader.rows()
+            && !loader.has_decoded()
+            && !self.spread.options().reshape.is_set()
+    }
+
+    fn batch(
+        &self,
+        schema: &SchemaRef,
+        columns: impl FnOnce(&Projection) -> Result<Vec<ArrayRef>>,
+    ) -> Result<RecordBatch> {
         let read = || {
-            let conformer = self.spread.conformer();
-            let projection = request::of_fields(&schema.fields, conformer.case)?;
-            let columns: Vec<_> = if self.is_worth_reading_by_column(&schema.fields) {
-                self.spread.loader.fetch_ahead(&projection)?;
-                schema.fields.iter().map(|field| self.spread.read_once(field)).collect::<Result<_>>()?
-            } else {
-                conformer.structs(&self.stored(&projection)?, &schema.fields)?.into_parts().1
-            };
+            let columns = columns(&request::of_fields(&schema.fields, self.spread.options().case)?)?;
             let described =
                 || schema.fields.iter().zip(&columns).map(|(field, array)| describe(field, array)).collect::<Fields>();
             let schema =
-                if conformer.dialect == Dialect::Arrow { schema.clone() } else { Arc::new(Schema::new(described())) };
+                if self.spread.dialect == Dialect::Arrow { schema.clone() } else { Arc::new(Schema::new(described())) };
             Ok(RecordBatch::try_new_with_options(
                 schema,
                 columns,
@@ -184,16 +207,6 @@ impl Rows {
             )?)
         };
         read().map_err(|error| self.spread.named(error))
-    }
-
-    /// Only where no filter or other batch shares the decoded chunks.
-    fn is_worth_reading_by_column(&self, fields: &Fields) -> bool {
-        let (loader, reshape) = (&self.spread.loader, &self.spread.options().reshape);
-        self.len() >= ROWS_PER_COLUMN * fields.len()
-            && self.len() == loader.rows()
-            && !loader.has_decoded()
-            && reshape.expand.is_empty()
-            && reshape.flatten.is_none()
     }
 
     /// The rows as they are stored.

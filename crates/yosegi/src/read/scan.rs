@@ -103,7 +103,8 @@ impl Scan {
     pub fn batches(mut self) -> Result<Reader> {
         let schema = self.resolve_schema()?;
         let requested = schema.clone();
-        let output = Output::new(self.spreads()?, self.threads, self.piece_rows(), move |rows| rows.read(&requested));
+        let output =
+            Output::new(self.spreads()?, self.threads, self.piece_rows(), move |rows| rows.read_once(&requested));
         Ok(Reader { schema, output, batch_size: self.batch_size, remainder: None })
     }
 

@@ -105,9 +105,8 @@ impl SchemaSummary {
 
     /// The schema under which every value of the files reads.
     pub fn resolve(&self, options: &ReadOptions) -> Result<Schema> {
-        let is_reshaped = !options.reshape.expand.is_empty() || options.reshape.flatten.is_some();
         let recorded = match &self.recorded {
-            Recorded::Same(schema) if !is_reshaped => Some(schema_from_bytes(schema)?),
+            Recorded::Same(schema) if !options.reshape.is_set() => Some(schema_from_bytes(schema)?),
             _ => None,
         };
         resolve::schema(self.output(options), recorded.as_ref(), options)

@@ -141,3 +141,18 @@ fn aggregates_of_files_from_java_match_their_values() {
     }
     assert!(checked > 50);
 }
+
+#[test]
+fn deferred_rows_read_each_chunk_once() {
+    let mut rng = random::seeded(1);
+    let json: String = (0..20_000).map(|_| format!("{{\"n\":{}}}\n", rng.random::<i64>())).collect();
+    let (file, metrics) = (open(&from_json(&json, &[])), Arc::new(ScanMetrics::default()));
+    let rows = file.scan().with_metrics(metrics.clone()).deferred().unwrap().next().unwrap().unwrap();
+    let bytes_after_a_read = || {
+        assert_eq!(rows.read(&file.schema().unwrap()).unwrap().num_rows(), 20_000);
+        metrics.bytes_read.load(Ordering::Relaxed)
+    };
+    let first = bytes_after_a_read();
+    assert!(first > 8 * 20_000);
+    assert_eq!(bytes_after_a_read(), first);
+}
